@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Shared by the scripts that install runtimes and make dumps. Source it.
+
+REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CLRDUMP_CACHE=${CLRDUMP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/clrdump}
+FIXTURE=$CLRDUMP_CACHE/fixture/Fixture.dll
+SDK_VERSION=10.0.401
+SDK=$CLRDUMP_CACHE/sdk
+SDK_TOOLS=$SDK/sdk/$SDK_VERSION
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+# conda_install PREFIX SPEC... [MICROMAMBA_OPTION...]
+# Installs exactly these packages, without their dependencies, unless PREFIX is already complete.
+conda_install() {
+    local prefix=$1
+    shift
+    [[ -e $prefix/.installed ]] && return
+    command -v micromamba >/dev/null || die "micromamba is needed to install $1, and is not on PATH"
+    echo "installing $*" >&2
+    rm -rf "$prefix"
+    mkdir -p "${prefix%/*}"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge --no-deps "$@" >&2 ||
+        die "could not install $*"
+    touch "$prefix/.installed"
+}
+
+# Makes $SDK a DOTNET_ROOT that holds the SDK.
+install_sdk() {
+    conda_install "$CLRDUMP_CACHE/conda/sdk-$SDK_VERSION" "dotnet-sdk==$SDK_VERSION" dotnet-runtime==10.0.12
+    ln -sfn "conda/sdk-$SDK_VERSION/lib/dotnet" "$SDK"
+}
+
+# compile_csharp OUT.dll [REFERENCE.dll | -CSC_OPTION]... -- SOURCE.cs...
+# With no reference it compiles against .NET Standard, so that the program runs on every runtime from 3.1 on.
+# Set FRAMEWORK for a program that needs a shared framework other than Microsoft.NETCore.App.
+compile_csharp() {
+    local out=$1 options=() references=()
+    shift
+    while [[ $1 != -- ]]; do
+        if [[ $1 == -* ]]; then options+=("$1"); else references+=("-reference:$1"); fi
+        shift
+    done
+    shift
+    ((${#references[@]})) || references=("-reference:$SDK_TOOLS/ref/netstandard.dll")
+    [[ -d $SDK_TOOLS ]] || install_sdk
+    mkdir -p "$(dirname "$out")"
+    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 "$SDK/dotnet" "$SDK_TOOLS/Roslyn/bincore/csc.dll" \
+        -nologo -nostdlib -unsafe -optimize -deterministic -codepage:65001 -langversion:latest \
+        "-out:$out" "${references[@]}" "${options[@]}" "$@" >&2 || die "could not compile ${out##*/}"
+    cat >"${out%.dll}.runtimeconfig.json" <<JSON
+{
+  "runtimeOptions": {
+    "framework": { "name": "${FRAMEWORK:-Microsoft.NETCore.App}", "version": "3.1.0" },
+    "rollForward": "Major",
+    "configProperties": { "System.Globalization.Invariant": true }
+  }
+}
+JSON
+}
+
+# is_fresh FILE SOURCE...: FILE exists, and nothing in or under a SOURCE is newer.
+is_fresh() {
+    [[ -e $1 && -z $(find "${@:2}" -type f -newer "$1" -print -quit) ]]
+}
+
+# Builds $FIXTURE, and beside it the assembly that it loads from bytes.
+build_fixture() {
+    local sources=$REPO/tests/fixture
+    is_fresh "$FIXTURE" "$sources" && return
+    compile_csharp "${FIXTURE%/*}/Plugin.dll" -target:library -- "$sources"/plugin/*.cs
+    compile_csharp "$FIXTURE" -warnaserror "-resource:${FIXTURE%/*}/Plugin.dll" -- "$sources"/*.cs
+}
