@@ -1,0 +1,38 @@
+using System;
+using System.IO;
+using System.Text.Json;
+using Microsoft.Diagnostics.Runtime;
+
+namespace ClrMdDriver;
+
+/// <summary>Does clrdump's job with ClrMD, set up for its best speed, and writes JSON to stdout.</summary>
+static class Program
+{
+    static int Main(string[] args)
+    {
+        Action<ClrRuntime, Utf8JsonWriter> job = args.Length == 3 ? JobNamed(args[0]) : null;
+        if (job == null)
+        {
+            Console.Error.WriteLine("usage: ClrMdDriver analyze|stacks DUMP DAC");
+            return 2;
+        }
+
+        var options = new DataTargetOptions { UseLockFreeMemoryMapReader = true, FileLocator = new OfflineLocator() };
+        // Never disposed: the process is about to end, and unloading would only add to ClrMD's time.
+        DataTarget target = DataTarget.LoadDump(args[1], options);
+        // A Linux DAC carries no file version that ClrMD could match.
+        ClrRuntime runtime = target.ClrVersions[0].CreateRuntime(args[2], ignoreMismatch: true);
+
+        using Stream stdout = Console.OpenStandardOutput();
+        using var json = new Utf8JsonWriter(stdout, new JsonWriterOptions { SkipValidation = true });
+        job(runtime, json);
+        return 0;
+    }
+
+    static Action<ClrRuntime, Utf8JsonWriter> JobNamed(string name) => name switch
+    {
+        "analyze" => HeapReport.Write,
+        "stacks" => StacksReport.Write,
+        _ => null,
+    };
+}
