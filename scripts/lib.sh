@@ -34,6 +34,11 @@ install_sdk() {
     ln -sfn "conda/sdk-$SDK_VERSION/lib/dotnet" "$SDK"
 }
 
+# Prints the version of the runtime that the installed PowerShell carries.
+powershell_runtime() {
+    grep -m1 -oP '"version": "\K[^"]+' "$CLRDUMP_CACHE/powershell/pwsh.runtimeconfig.json"
+}
+
 # compile_csharp OUT.dll [REFERENCE.dll | -CSC_OPTION]... -- SOURCE.cs...
 # With no reference it compiles against .NET Standard, so that the program runs on every runtime from 3.1 on.
 # Set FRAMEWORK for a program that needs a shared framework other than Microsoft.NETCore.App.
@@ -56,7 +61,10 @@ compile_csharp() {
   "runtimeOptions": {
     "framework": { "name": "${FRAMEWORK:-Microsoft.NETCore.App}", "version": "3.1.0" },
     "rollForward": "Major",
-    "configProperties": { "System.Globalization.Invariant": true }
+    "configProperties": {
+      "System.Globalization.Invariant": true,
+      "System.Runtime.TieredCompilation": ${TIERED:-true}
+    }
   }
 }
 JSON
@@ -72,5 +80,6 @@ build_fixture() {
     local sources=$REPO/tests/fixture
     is_fresh "$FIXTURE" "$sources" && return
     compile_csharp "${FIXTURE%/*}/Plugin.dll" -target:library -- "$sources"/plugin/*.cs
-    compile_csharp "$FIXTURE" -warnaserror "-resource:${FIXTURE%/*}/Plugin.dll" -- "$sources"/*.cs
+    # Tiering would start threads and recompile methods while the fixture is idle.
+    TIERED=false compile_csharp "$FIXTURE" -warnaserror "-resource:${FIXTURE%/*}/Plugin.dll" -- "$sources"/*.cs
 }
