@@ -1,0 +1,83 @@
+//! How each program is started.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::Result;
+use super::cases::{Job, Reader};
+use super::dump::Dump;
+
+pub fn clrdump(job: &Job, reader: Reader, dump: &Dump) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_clrdump"));
+    command
+        .arg(job.command)
+        .arg(&dump.path)
+        .args(["--json", "--reader", &reader.to_string()])
+        .env("DOTNET_ROOT", &dump.dotnet_root);
+    command
+}
+
+pub fn floor(dump: &Dump) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg("--floor").arg(&dump.path);
+    Ok(command)
+}
+
+pub fn cat(dump: &Dump) -> Command {
+    let mut command = Command::new("cat");
+    command.arg(&dump.path);
+    command
+}
+
+/// The driver in `benches/clrmd`, compiled.
+pub struct ClrMd {
+    dotnet: PathBuf,
+    driver: PathBuf,
+}
+
+impl ClrMd {
+    pub fn build(library: &Path) -> Result<Self> {
+        let printed = run_script("benches/clrmd/build", library.as_os_str())?;
+        let (dotnet, driver) = printed
+            .trim_end()
+            .split_once('\n')
+            .ok_or("the driver's build printed no command")?;
+        Ok(Self {
+            dotnet: dotnet.into(),
+            driver: driver.into(),
+        })
+    }
+
+    pub fn command(&self, job: &Job, dump: &Dump) -> Command {
+        let mut command = Command::new(&self.dotnet);
+        command
+            .arg(&self.driver)
+            .arg(job.clrmd_mode)
+            .arg(&dump.path)
+            .arg(&dump.dac);
+        command
+    }
+}
+
+/// Runs one of the repository's scripts and returns what it printed.
+pub fn run_script(script: &str, argument: &OsStr) -> Result<String> {
+    let mut command = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(script));
+    Ok(String::from_utf8(run(command
+        .arg(argument)
+        .stderr(Stdio::inherit()))?)?)
+}
+
+/// Returns the command's stdout. Any exit code but 0 is an error, so a partial result is one too.
+pub fn run(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command
+        .output()
+        .map_err(|error| format!("cannot start {command:?}: {error}"))?;
+    if !output.status.success() {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{command:?}: {}\n{stderr}", output.status)
+            .trim_end()
+            .into());
+    }
+    Ok(output.stdout)
+}
