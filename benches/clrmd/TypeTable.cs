@@ -1,4 +1,5 @@
 using System.Collections.Generic;
+using System.Text.Encodings.Web;
 using System.Text.Json;
 using Microsoft.Diagnostics.Runtime;
 
@@ -18,7 +19,8 @@ sealed class TypeRow(ClrType type)
 
     JsonEncodedText? name;
 
-    public JsonEncodedText Name => name ??= JsonEncodedText.Encode(Type.Name ?? "");
+    // Relaxed, or the + < > of type names would each cost ClrMD six bytes.
+    public JsonEncodedText Name => name ??= JsonEncodedText.Encode(Type.Name ?? "", JavaScriptEncoder.UnsafeRelaxedJsonEscaping);
 }
 
 /// <summary>One worker's rows, behind a direct-mapped cache that is cheaper than the dictionary.</summary>
