@@ -1,0 +1,162 @@
+//! Linux core files, as createdump, gcore and the kernel write them.
+
+use memmap2::Mmap;
+use object::LittleEndian as LE;
+use object::elf::{self, FileHeader64, ProgramHeader64};
+use object::read::elf::{FileHeader, ProgramHeader};
+
+use super::file::{damaged, truncation, unsupported};
+use super::{Arch, Fault, FaultCause, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread, file_name};
+use crate::{Address, Result};
+
+const AT_ENTRY: u64 = 9;
+
+pub fn read(file: Mmap) -> Result<Target> {
+    if file.get(4..6).is_some_and(|kind| kind != [2, 1]) {
+        return Err(unsupported("a 32-bit or big-endian Linux process"));
+    }
+    let header = FileHeader64::<LE>::parse(&*file).map_err(|_| damaged("its ELF header is incomplete"))?;
+    let arch = match header.e_machine(LE) {
+        elf::EM_X86_64 => Arch::X64,
+        elf::EM_AARCH64 => Arch::Arm64,
+        _ => return Err(unsupported("a Linux process on a processor other than x64 or ARM64")),
+    };
+    let segments = program_headers(header, &file).ok_or_else(|| damaged("its table of memory ranges is incomplete"))?;
+    let expected = segments.iter().filter(|segment| segment.p_filesz(LE) > 0).map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE))).max();
+    let problems = Vec::from_iter(truncation(file.len() as u64, expected.unwrap_or(0)));
+
+    let mut notes = Notes::default();
+    for segment in segments {
+        let Ok(Some(mut list)) = segment.notes(LE, &*file) else { continue };
+        while let Ok(Some(note)) = list.next() {
+            if note.name() == elf::ELF_NOTE_CORE {
+                notes.add(arch, note.n_type(LE), note.desc());
+            }
+        }
+    }
+    if notes.modules.is_empty() {
+        return Err(match expected.filter(|_| !problems.is_empty()) {
+            Some(expected) => damaged(format!("it has {} bytes of {expected}, and its list of modules is in the lost part", file.len())),
+            None => damaged("it has no list of modules"),
+        });
+    }
+
+    // The part of a segment beyond `p_filesz` was left out of the dump. It is not zeros.
+    let loads = segments.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD);
+    let regions = loads.map(|load| Region { start: Address(load.p_vaddr(LE)), length: load.p_filesz(LE), file_offset: load.p_offset(LE) }).collect();
+    let Notes { modules, threads, mut process, entry_point } = notes;
+    // The name in the process note is cut to 15 bytes.
+    if let Some(program) = modules.iter().find(|module| module.range.contains(&entry_point)) {
+        process.name = Some(program.name().to_owned());
+    }
+    Ok(Target {
+        format: Format::Elf,
+        os: Os::Linux,
+        arch,
+        memory: Memory::of_file(file, regions, 8),
+        modules,
+        threads,
+        process,
+        file: None,
+        taken_at: None,
+        problems,
+    })
+}
+
+fn program_headers<'a>(header: &FileHeader64<LE>, file: &'a [u8]) -> Option<&'a [ProgramHeader64<LE>]> {
+    header.program_headers(LE, file).ok().or_else(|| {
+        // The kernel stores a count over 65,534 at the very end, where a cut loses it. The table
+        // runs up to the notes, which are its first entry.
+        let table = file.get(header.e_phoff(LE) as usize..).filter(|_| header.e_phnum(LE) == elf::PN_XNUM)?;
+        let (notes, _) = object::from_bytes::<ProgramHeader64<LE>>(table).ok()?;
+        let count = notes.p_offset(LE).checked_sub(header.e_phoff(LE))? as usize / size_of::<ProgramHeader64<LE>>();
+        Some(object::slice_from_bytes(table, count).ok()?.0)
+    })
+}
+
+#[derive(Default)]
+struct Notes {
+    modules: Vec<Module>,
+    threads: Vec<Thread>,
+    process: Process,
+    entry_point: Address,
+}
+
+impl Notes {
+    fn add(&mut self, arch: Arch, kind: elf::NoteType, note: &[u8]) -> Option<()> {
+        match kind {
+            elf::NT_PRSTATUS => {
+                let (os_id, registers) = (u32_at(note, 32)?, Registers::from_linux(arch, note.get(112..)?));
+                let signal = u32_at(note, 12)? & 0xffff;
+                // The kernel gives every thread the signal, and puts the one that received it first.
+                if self.process.fault.is_none() && is_fatal(signal) {
+                    let instruction = registers.as_ref().map(Registers::instruction_pointer);
+                    self.process.fault = Some(Fault { cause: FaultCause::Signal(signal), os_thread: os_id, instruction });
+                }
+                self.threads.push(Thread { os_id, registers });
+            }
+            elf::NT_PRPSINFO => {
+                self.process.pid = u32_at(note, 24);
+                self.process.name = text(note.get(40..56)?);
+                self.process.command_line = text(note.get(56..136)?);
+            }
+            elf::NT_AUXV => {
+                let entry = note.chunks_exact(16).find(|entry| u64_at(entry, 0) == Some(AT_ENTRY))?;
+                self.entry_point = Address(u64_at(entry, 8)?);
+            }
+            elf::NT_FILE => {
+                let rows_length = usize::try_from(u64_at(note, 0)?).ok()?.checked_mul(24)?;
+                let (rows, paths) = note.get(16..)?.split_at_checked(rows_length)?;
+                let mappings = rows.chunks_exact(24).zip(paths.split(|&byte| byte == 0)).filter_map(|(row, path)| {
+                    let range = Address(u64_at(row, 0)?)..Address(u64_at(row, 8)?);
+                    Some(Mapping { range, starts_file: u64_at(row, 16)? == 0, path: String::from_utf8_lossy(path).into_owned() })
+                });
+                self.modules = modules_of(mappings.collect());
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+/// Whether the signal is one that ends a process with a core, unlike a debugger's SIGSTOP.
+fn is_fatal(signal: u32) -> bool {
+    matches!(signal, 3..=8 | 11 | 24 | 25 | 31)
+}
+
+/// A run of pages of one file.
+pub(super) struct Mapping {
+    pub range: std::ops::Range<Address>,
+    pub starts_file: bool,
+    pub path: String,
+}
+
+/// Joins the mappings of each loaded file, and drops those of memory that has no real file.
+pub(super) fn modules_of(mut mappings: Vec<Mapping>) -> Vec<Module> {
+    mappings.sort_by_key(|mapping| mapping.range.start);
+    let mut modules: Vec<Module> = Vec::new();
+    for mapping in mappings {
+        let path = mapping.path.strip_suffix(" (deleted)").unwrap_or(&mapping.path);
+        if !path.starts_with('/') || path.starts_with("/dev/") || path.starts_with("/SYSV") || file_name(path).starts_with("memfd:") {
+            continue;
+        }
+        match modules.last_mut() {
+            Some(last) if last.path == path && !mapping.starts_file => last.range.end = mapping.range.end,
+            _ => modules.push(Module { path: path.to_owned(), range: mapping.range, stamp: None, version: None }),
+        }
+    }
+    modules
+}
+
+fn u32_at(bytes: &[u8], offset: usize) -> Option<u32> {
+    bytes.get(offset..)?.first_chunk().copied().map(u32::from_le_bytes)
+}
+
+fn u64_at(bytes: &[u8], offset: usize) -> Option<u64> {
+    bytes.get(offset..)?.first_chunk().copied().map(u64::from_le_bytes)
+}
+
+fn text(padded: &[u8]) -> Option<String> {
+    let text = String::from_utf8_lossy(padded.split(|&byte| byte == 0).next()?).trim().to_owned();
+    (!text.is_empty()).then_some(text)
+}

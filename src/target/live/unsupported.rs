@@ -1,0 +1,14 @@
+use crate::target::Target;
+use crate::{Address, Error, ErrorCode, Result};
+
+pub enum ProcessMemory {}
+
+impl ProcessMemory {
+    pub fn read(&self, _: Address, _: &mut [u8]) -> usize {
+        match *self {}
+    }
+}
+
+pub fn attach(_: u32) -> Result<Target> {
+    Err(Error::new(ErrorCode::Unsupported, "live processes can be read only on Linux and Windows. Give a dump instead"))
+}
