@@ -52,7 +52,10 @@ impl Compression {
             Ok(()) => None,
             // What came before a cut is sound. After any other fault, none of it can be trusted.
             Err(Failure::CutShort) if out.length > 0 => {
-                let message = format!("the compressed file is truncated: it ends after {} bytes of the dump. Copy it again", out.length);
+                let message = format!(
+                    "the compressed file is truncated: it ends after {} bytes of the dump. Copy it again",
+                    out.length
+                );
                 Some(Problem::new(ProblemCode::Truncated, message))
             }
             Err(Failure::CutShort) => return Err(damaged("the compressed data ends before the dump begins")),
@@ -103,7 +106,10 @@ impl Output<'_> {
         }
         self.length += block.len() as u64;
         if self.length > self.limit {
-            let message = format!("the dump expands to more than {} GiB, the limit for compressed input. Unpack it first", self.limit >> 30);
+            let message = format!(
+                "the dump expands to more than {} GiB, the limit for compressed input. Unpack it first",
+                self.limit >> 30
+            );
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
         (self.on_expanded)(self.length);
@@ -122,7 +128,9 @@ fn zstd_frames(mut packed: &[u8], out: &mut Output) -> std::result::Result<(), F
         // `zstd --long=31` is how people shrink large dumps.
         let outcome = match StreamingDecoder::new_with_max_window_size(&mut packed, 1 << 31) {
             Ok(mut frame) => out.append(&mut frame).and_then(|()| match frame.decoder.get_checksum_from_data() {
-                Some(stored) if Some(stored) != frame.decoder.get_calculated_checksum() => Err(undecodable("its checksum is wrong").into()),
+                Some(stored) if Some(stored) != frame.decoder.get_calculated_checksum() => {
+                    Err(undecodable("its checksum is wrong").into())
+                }
                 _ => Ok(()),
             }),
             Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
@@ -132,7 +140,11 @@ fn zstd_frames(mut packed: &[u8], out: &mut Output) -> std::result::Result<(), F
             Err(error) => Err(undecodable(error).into()),
         };
         match outcome {
-            Err(Failure::Fatal(error)) if error.code == ErrorCode::DamagedDump && packed.is_empty() && !error.message.contains("checksum") => return Err(Failure::CutShort),
+            Err(Failure::Fatal(error))
+                if error.code == ErrorCode::DamagedDump && packed.is_empty() && !error.message.contains("checksum") =>
+            {
+                return Err(Failure::CutShort);
+            }
             other => other?,
         }
     }
@@ -141,7 +153,12 @@ fn zstd_frames(mut packed: &[u8], out: &mut Output) -> std::result::Result<(), F
 
 /// Expands the one entry that is a dump, whatever its name, passing over logs and the like.
 fn zipped_dump(packed: &[u8], out: &mut Output) -> std::result::Result<(), Failure> {
-    let unzip = |error| Error::new(ErrorCode::Unreadable, format!("cannot read the zip file: {error}. Unpack it first, or copy it again"));
+    let unzip = |error| {
+        Error::new(
+            ErrorCode::Unreadable,
+            format!("cannot read the zip file: {error}. Unpack it first, or copy it again"),
+        )
+    };
     let mut archive = zip::ZipArchive::new(Cursor::new(packed)).map_err(unzip)?;
     let mut dumps = Vec::new();
     for index in 0..archive.len() {
@@ -153,7 +170,11 @@ fn zipped_dump(packed: &[u8], out: &mut Output) -> std::result::Result<(), Failu
     }
     match dumps[..] {
         [only] => out.append(archive.by_index(only).map_err(unzip)?),
-        _ => Err(Error::new(ErrorCode::NotADump, format!("the zip file holds {} dumps, not one. Unpack it, and name the dump to read", dumps.len())).into()),
+        _ => Err(Error::new(
+            ErrorCode::NotADump,
+            format!("the zip file holds {} dumps, not one. Unpack it, and name the dump to read", dumps.len()),
+        )
+        .into()),
     }
 }
 
@@ -163,7 +184,10 @@ fn undecodable(error: impl std::fmt::Display) -> Error {
 
 fn no_room(error: io::Error) -> Error {
     let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
-    Error::new(ErrorCode::Unreadable, format!("cannot expand the dump into a temporary file: {error}. Set {variable} to a folder with room for it"))
+    Error::new(
+        ErrorCode::Unreadable,
+        format!("cannot expand the dump into a temporary file: {error}. Set {variable} to a folder with room for it"),
+    )
 }
 
 #[cfg(test)]

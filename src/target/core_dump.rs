@@ -6,7 +6,9 @@ use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::file::{damaged, truncation, unsupported};
-use super::{Arch, Fault, FaultCause, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread, file_name};
+use super::{
+    Arch, Fault, FaultCause, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread, file_name,
+};
 use crate::{Address, Result};
 
 const AT_ENTRY: u64 = 9;
@@ -22,7 +24,11 @@ pub fn read(file: Mmap) -> Result<Target> {
         _ => return Err(unsupported("a Linux process on a processor other than x64 or ARM64")),
     };
     let segments = program_headers(header, &file).ok_or_else(|| damaged("its table of memory ranges is incomplete"))?;
-    let expected = segments.iter().filter(|segment| segment.p_filesz(LE) > 0).map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE))).max();
+    let expected = segments
+        .iter()
+        .filter(|segment| segment.p_filesz(LE) > 0)
+        .map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE)))
+        .max();
     let problems = Vec::from_iter(truncation(file.len() as u64, expected.unwrap_or(0)));
 
     let mut notes = Notes::default();
@@ -36,14 +42,23 @@ pub fn read(file: Mmap) -> Result<Target> {
     }
     if notes.modules.is_empty() {
         return Err(match expected.filter(|_| !problems.is_empty()) {
-            Some(expected) => damaged(format!("it has {} bytes of {expected}, and its list of modules is in the lost part", file.len())),
+            Some(expected) => damaged(format!(
+                "it has {} bytes of {expected}, and its list of modules is in the lost part",
+                file.len()
+            )),
             None => damaged("it has no list of modules"),
         });
     }
 
     // The part of a segment beyond `p_filesz` was left out of the dump. It is not zeros.
     let loads = segments.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD);
-    let regions = loads.map(|load| Region { start: Address(load.p_vaddr(LE)), length: load.p_filesz(LE), file_offset: load.p_offset(LE) }).collect();
+    let regions = loads
+        .map(|load| Region {
+            start: Address(load.p_vaddr(LE)),
+            length: load.p_filesz(LE),
+            file_offset: load.p_offset(LE),
+        })
+        .collect();
     let Notes { modules, threads, mut process, entry_point } = notes;
     // The name in the process note is cut to 15 bytes.
     if let Some(program) = modules.iter().find(|module| module.range.contains(&entry_point)) {
@@ -91,7 +106,8 @@ impl Notes {
                 // The kernel gives every thread the signal, and puts the one that received it first.
                 if self.process.fault.is_none() && is_fatal(signal) {
                     let instruction = registers.as_ref().map(Registers::instruction_pointer);
-                    self.process.fault = Some(Fault { cause: FaultCause::Signal(signal), os_thread: os_id, instruction });
+                    self.process.fault =
+                        Some(Fault { cause: FaultCause::Signal(signal), os_thread: os_id, instruction });
                 }
                 self.threads.push(Thread { os_id, registers });
             }
@@ -109,7 +125,11 @@ impl Notes {
                 let (rows, paths) = note.get(16..)?.split_at_checked(rows_length)?;
                 let mappings = rows.chunks_exact(24).zip(paths.split(|&byte| byte == 0)).filter_map(|(row, path)| {
                     let range = Address(u64_at(row, 0)?)..Address(u64_at(row, 8)?);
-                    Some(Mapping { range, starts_file: u64_at(row, 16)? == 0, path: String::from_utf8_lossy(path).into_owned() })
+                    Some(Mapping {
+                        range,
+                        starts_file: u64_at(row, 16)? == 0,
+                        path: String::from_utf8_lossy(path).into_owned(),
+                    })
                 });
                 self.modules = modules_of(mappings.collect());
             }
@@ -137,7 +157,11 @@ pub(super) fn modules_of(mut mappings: Vec<Mapping>) -> Vec<Module> {
     let mut modules: Vec<Module> = Vec::new();
     for mapping in mappings {
         let path = mapping.path.strip_suffix(" (deleted)").unwrap_or(&mapping.path);
-        if !path.starts_with('/') || path.starts_with("/dev/") || path.starts_with("/SYSV") || file_name(path).starts_with("memfd:") {
+        if !path.starts_with('/')
+            || path.starts_with("/dev/")
+            || path.starts_with("/SYSV")
+            || file_name(path).starts_with("memfd:")
+        {
             continue;
         }
         match modules.last_mut() {

@@ -67,7 +67,10 @@ impl<'a> Image<'a> {
     }
 
     pub fn writable_data(&self) -> Vec<Range<Address>> {
-        self.of_type(elf::PT_LOAD).filter(|load| load.p_flags(LE).contains(elf::PF_W)).map(|load| self.range(load)).collect()
+        self.of_type(elf::PT_LOAD)
+            .filter(|load| load.p_flags(LE).contains(elf::PF_W))
+            .map(|load| self.range(load))
+            .collect()
     }
 
     /// Looks the symbol up by its hash, since a heap dump holds only the pages that such a look-up reads.
@@ -76,7 +79,8 @@ impl<'a> Image<'a> {
         const DT_SYMTAB: u64 = 6;
         const DT_GNU_HASH: u64 = 0x6fff_fef5;
         let memory = self.memory;
-        let (strings, symbols, table) = (self.dynamic(DT_STRTAB)?, self.dynamic(DT_SYMTAB)?, self.dynamic(DT_GNU_HASH)?);
+        let (strings, symbols, table) =
+            (self.dynamic(DT_STRTAB)?, self.dynamic(DT_SYMTAB)?, self.dynamic(DT_GNU_HASH)?);
         let word = |address| memory.u32(address).map(u64::from);
         let (bucket_count, first_symbol, filter_words) = (word(table)?, word(table + 4)?, word(table + 8)?);
         let buckets = table + 16 + 8 * filter_words;

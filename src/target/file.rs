@@ -14,7 +14,11 @@ use crate::{Error, ErrorCode, Problem, ProblemCode, Result};
 pub fn map_file(path: &Path) -> io::Result<Mmap> {
     let kind = std::fs::metadata(path)?.file_type();
     if !kind.is_file() {
-        return Err(io::Error::other(if kind.is_dir() { "it is a folder" } else { "it is a pipe or a device, not a regular file" }));
+        return Err(io::Error::other(if kind.is_dir() {
+            "it is a folder"
+        } else {
+            "it is a pipe or a device, not a regular file"
+        }));
     }
     map(&File::open(path)?)
 }
@@ -30,9 +34,15 @@ impl Target {
     /// bytes of a compressed dump have been written so far.
     pub fn open(path: &Path, on_expanded: &dyn Fn(u64)) -> Result<Self> {
         let mut bytes = map_file(path).map_err(|error| {
-            Error::new(ErrorCode::Unreadable, format!("cannot read the file: {error}. Give the path of a dump file that you may read"))
+            Error::new(
+                ErrorCode::Unreadable,
+                format!("cannot read the file: {error}. Give the path of a dump file that you may read"),
+            )
         })?;
-        let file = DumpFile { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), bytes: bytes.len() as u64 };
+        let file = DumpFile {
+            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            bytes: bytes.len() as u64,
+        };
         let mut cut_short = None;
         if let Some(compression) = Compression::of(&bytes) {
             let expanded = compression.expand(&bytes, on_expanded)?;
@@ -57,7 +67,8 @@ pub(super) enum Container {
 impl Container {
     pub(super) fn of(bytes: &[u8]) -> Result<Self> {
         let not_a_dump = |what: &str| {
-            let advice = "clrdump reads Windows minidumps and Linux core files; take one with `dotnet-dump collect -p PID`";
+            let advice =
+                "clrdump reads Windows minidumps and Linux core files; take one with `dotnet-dump collect -p PID`";
             Err(Error::new(ErrorCode::NotADump, format!("not a dump: {what}. {advice}")))
         };
         match bytes {
@@ -72,9 +83,18 @@ impl Container {
             )),
             [] => not_a_dump("the file is empty"),
             [b'M', b'Z', ..] => not_a_dump("the file is a Windows program or a .NET assembly"),
-            [b'P', b'A', b'G', b'E', b'D', b'U', ..] => not_a_dump("the file is a Windows kernel dump, not the dump of one process"),
-            [b'!', b'F', b'a', b's', b't', ..] | [_, _, _, _, b'!', b'F', b'a', b's', b't', ..] => not_a_dump("the file is a .gcdump, which holds no memory"),
-            [b'7', b'z', 0xbc, 0xaf, ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] | [4, 0x22, 0x4d, 0x18, ..] | [b'B', b'Z', b'h', ..] | [b'R', b'a', b'r', b'!', ..] | [b'M', b'S', b'C', b'F', ..] => {
+            [b'P', b'A', b'G', b'E', b'D', b'U', ..] => {
+                not_a_dump("the file is a Windows kernel dump, not the dump of one process")
+            }
+            [b'!', b'F', b'a', b's', b't', ..] | [_, _, _, _, b'!', b'F', b'a', b's', b't', ..] => {
+                not_a_dump("the file is a .gcdump, which holds no memory")
+            }
+            [b'7', b'z', 0xbc, 0xaf, ..]
+            | [0xfd, b'7', b'z', b'X', b'Z', ..]
+            | [4, 0x22, 0x4d, 0x18, ..]
+            | [b'B', b'Z', b'h', ..]
+            | [b'R', b'a', b'r', b'!', ..]
+            | [b'M', b'S', b'C', b'F', ..] => {
                 not_a_dump("the file is compressed with something other than gzip, zstd or zip, so unpack it first")
             }
             _ if bytes.get(257..262) == Some(b"ustar") => not_a_dump("the file is a tar archive, so unpack it first"),
@@ -90,7 +110,10 @@ const RETAKE: &str = "Copy the dump again, or take it again with enough free dis
 pub(super) fn truncation(actual: u64, expected: u64) -> Option<Problem> {
     (expected > actual).then(|| Problem {
         bytes: Some(expected - actual),
-        ..Problem::new(ProblemCode::Truncated, format!("the dump is truncated: it has {actual} bytes and should have {expected}. {RETAKE}"))
+        ..Problem::new(
+            ProblemCode::Truncated,
+            format!("the dump is truncated: it has {actual} bytes and should have {expected}. {RETAKE}"),
+        )
     })
 }
 
@@ -100,5 +123,10 @@ pub(super) fn damaged(what: impl std::fmt::Display) -> Error {
 
 pub(super) fn unsupported(what: impl std::fmt::Display) -> Error {
     let supported = "clrdump reads Windows x64 and x86, and Linux x64 and ARM64";
-    Error::new(ErrorCode::Unsupported, format!("this is a dump of {what}. {supported}; open this one with `dotnet-dump analyze` on a machine of its kind"))
+    Error::new(
+        ErrorCode::Unsupported,
+        format!(
+            "this is a dump of {what}. {supported}; open this one with `dotnet-dump analyze` on a machine of its kind"
+        ),
+    )
 }

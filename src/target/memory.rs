@@ -37,7 +37,11 @@ pub struct Memory {
 
 impl Memory {
     /// The parts of `regions` that lie within `file`. Where regions overlap, the lower one serves.
-    pub fn of_file(file: impl AsRef<[u8]> + Send + Sync + 'static, mut regions: Vec<Region>, pointer_size: u64) -> Self {
+    pub fn of_file(
+        file: impl AsRef<[u8]> + Send + Sync + 'static,
+        mut regions: Vec<Region>,
+        pointer_size: u64,
+    ) -> Self {
         let file_length = file.as_ref().len() as u64;
         for region in &mut regions {
             region.length = region.length.min(file_length.saturating_sub(region.file_offset));
@@ -50,8 +54,16 @@ impl Memory {
         Self::of_file(file, vec![Region { start: Address::NULL, length: u64::MAX, file_offset: 0 }], 8)
     }
 
-    pub(super) fn of_process(process: ProcessMemory, readable: impl Iterator<Item = Range<Address>>, pointer_size: u64) -> Self {
-        let regions = readable.map(|range| Region { start: range.start, length: range.end.since(range.start), file_offset: range.start.0 });
+    pub(super) fn of_process(
+        process: ProcessMemory,
+        readable: impl Iterator<Item = Range<Address>>,
+        pointer_size: u64,
+    ) -> Self {
+        let regions = readable.map(|range| Region {
+            start: range.start,
+            length: range.end.since(range.start),
+            file_offset: range.start.0,
+        });
         Self { source: Source::Process(process), regions: disjoint(regions.collect()), pointer_size }
     }
 
@@ -212,9 +224,15 @@ fn disjoint(mut regions: Vec<Region>) -> Vec<Region> {
         if overlap >= region.length {
             continue;
         }
-        region = Region { start: region.start + overlap, length: region.length - overlap, file_offset: region.file_offset + overlap };
+        region = Region {
+            start: region.start + overlap,
+            length: region.length - overlap,
+            file_offset: region.file_offset + overlap,
+        };
         match joined.last_mut() {
-            Some(last) if last.end() == region.start && last.file_offset + last.length == region.file_offset => last.length += region.length,
+            Some(last) if last.end() == region.start && last.file_offset + last.length == region.file_offset => {
+                last.length += region.length
+            }
             _ => joined.push(region),
         }
     }
@@ -245,7 +263,8 @@ mod tests {
             };
             let memory = Memory::of_file(file.clone(), regions.clone(), 8);
             for start in 0..240 {
-                let expected: Vec<u8> = (start..start + 16).take_while(|&address| held(address)).map(|address| address as u8).collect();
+                let expected: Vec<u8> =
+                    (start..start + 16).take_while(|&address| held(address)).map(|address| address as u8).collect();
                 let mut buffer = [0; 16];
                 let filled = memory.read(Address(start), &mut buffer);
                 assert_eq!(buffer[..filled], expected);

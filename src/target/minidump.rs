@@ -6,19 +6,26 @@
 use memmap2::Mmap;
 use minidump::format::MINIDUMP_STREAM_TYPE as Stream;
 use minidump::system_info::{Cpu, Os as DumpOs};
-use minidump::{Minidump, MinidumpException, MinidumpMiscInfo, MinidumpModuleList, MinidumpSystemInfo, MinidumpThreadList};
+use minidump::{
+    Minidump, MinidumpException, MinidumpMiscInfo, MinidumpModuleList, MinidumpSystemInfo, MinidumpThreadList,
+};
 use object::{LittleEndian as LE, U32, U64};
 
 use super::file::{damaged, truncation, unsupported};
 use super::pe::Stamp;
-use super::{Arch, Fault, FaultCause, FileVersion, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread};
+use super::{
+    Arch, Fault, FaultCause, FileVersion, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread,
+};
 use crate::{Address, Result};
 
 type Dump<'a> = Minidump<'a, &'a [u8]>;
 
 pub fn read(file: Mmap) -> Result<Target> {
-    let dump = Minidump::read(&*file).map_err(|error| damaged(format!("its stream directory cannot be read ({error})")))?;
-    let system = dump.get_stream::<MinidumpSystemInfo>().map_err(|_| damaged("its stream directory is empty or lacks the system information"))?;
+    let dump =
+        Minidump::read(&*file).map_err(|error| damaged(format!("its stream directory cannot be read ({error})")))?;
+    let system = dump
+        .get_stream::<MinidumpSystemInfo>()
+        .map_err(|_| damaged("its stream directory is empty or lacks the system information"))?;
     if system.os != DumpOs::Windows {
         return Err(unsupported(format!("a {} process, in a Breakpad or Crashpad minidump", system.os.long_name())));
     }
@@ -89,7 +96,8 @@ fn modules(dump: &Dump) -> Option<Vec<Module>> {
             path: module.name.clone(),
             range: Address(raw.base_of_image).span(raw.size_of_image.into()),
             stamp: Some(Stamp { timestamp: raw.time_date_stamp, image_size: raw.size_of_image }),
-            version: (info.signature == HAS_VERSION).then(|| FileVersion::from_halves(info.file_version_hi, info.file_version_lo)),
+            version: (info.signature == HAS_VERSION)
+                .then(|| FileVersion::from_halves(info.file_version_hi, info.file_version_lo)),
         }
     });
     Some(modules.collect())
@@ -100,7 +108,10 @@ fn threads(dump: &Dump, file: &[u8], arch: Arch) -> Vec<Thread> {
     let threads = list.threads.iter().map(|thread| {
         let place = thread.raw.thread_context;
         let context = file.get(place.rva as usize..).and_then(|rest| rest.get(..place.data_size as usize));
-        Thread { os_id: thread.raw.thread_id, registers: context.and_then(|context| Registers::from_context(arch, context)) }
+        Thread {
+            os_id: thread.raw.thread_id,
+            registers: context.and_then(|context| Registers::from_context(arch, context)),
+        }
     });
     threads.collect()
 }

@@ -68,7 +68,9 @@ impl<'a> Image<'a> {
         let offset = match self.layout {
             Layout::Loaded => rva.into(),
             Layout::Flat => self.sections.iter().find_map(|section| {
-                let within = rva.checked_sub(section.virtual_address.get(LE)).filter(|&within| within < section.size_of_raw_data.get(LE))?;
+                let within = rva
+                    .checked_sub(section.virtual_address.get(LE))
+                    .filter(|&within| within < section.size_of_raw_data.get(LE))?;
                 Some(u64::from(section.pointer_to_raw_data.get(LE)) + u64::from(within))
             })?,
         };
@@ -86,8 +88,13 @@ impl<'a> Image<'a> {
     }
 
     pub fn writable_data(&self) -> Vec<Range<Address>> {
-        let writable = self.sections.iter().filter(|section| section.characteristics.get(LE).contains(pe::IMAGE_SCN_MEM_WRITE));
-        writable.map(|section| (self.base + section.virtual_address.get(LE).into()).span(section.virtual_size.get(LE).into())).collect()
+        let writable =
+            self.sections.iter().filter(|section| section.characteristics.get(LE).contains(pe::IMAGE_SCN_MEM_WRITE));
+        writable
+            .map(|section| {
+                (self.base + section.virtual_address.get(LE).into()).span(section.virtual_size.get(LE).into())
+            })
+            .collect()
     }
 
     pub fn export(&self, name: &str) -> Option<Address> {

@@ -22,7 +22,8 @@ impl ProcessMemory {
 
 pub fn attach(pid: u32) -> Result<Target> {
     let refused = |error| refusal(pid, &error);
-    let arch = Arch::HOST.ok_or_else(|| Error::new(ErrorCode::Unsupported, "processes on this processor cannot be read"))?;
+    let arch =
+        Arch::HOST.ok_or_else(|| Error::new(ErrorCode::Unsupported, "processes on this processor cannot be read"))?;
     let maps = fs::read(format!("/proc/{pid}/maps")).map_err(refused)?;
     let rows: Vec<MapsRow> = String::from_utf8_lossy(&maps).lines().filter_map(MapsRow::parse).collect();
     let readable: Vec<_> = rows.iter().filter(|row| row.readable).map(|row| row.mapping.range.clone()).collect();
@@ -31,7 +32,9 @@ pub fn attach(pid: u32) -> Result<Target> {
         process.try_read(first.start, &mut [0]).map_err(refused)?;
     }
     let tasks = fs::read_dir(format!("/proc/{pid}/task")).map_err(refused)?;
-    let threads = tasks.filter_map(|task| task.ok()?.file_name().to_str()?.parse().ok()).map(|os_id| Thread { os_id, registers: None });
+    let threads = tasks
+        .filter_map(|task| task.ok()?.file_name().to_str()?.parse().ok())
+        .map(|os_id| Thread { os_id, registers: None });
     let program = fs::read_link(format!("/proc/{pid}/exe")).ok();
     Ok(Target {
         format: Format::Process,
@@ -40,7 +43,11 @@ pub fn attach(pid: u32) -> Result<Target> {
         memory: Memory::of_process(process, readable.into_iter(), arch.pointer_size()),
         modules: modules_of(rows.into_iter().map(|row| row.mapping).collect()),
         threads: threads.collect(),
-        process: Process { name: program.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned())), pid: Some(pid), ..Process::default() },
+        process: Process {
+            name: program.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned())),
+            pid: Some(pid),
+            ..Process::default()
+        },
         file: None,
         taken_at: None,
         problems: Vec::new(),
@@ -49,7 +56,9 @@ pub fn attach(pid: u32) -> Result<Target> {
 
 fn refusal(pid: u32, error: &io::Error) -> Error {
     let message = match error.kind() {
-        io::ErrorKind::NotFound => format!("there is no process {pid}. `dotnet-dump ps` or `ps` lists the running ones"),
+        io::ErrorKind::NotFound => {
+            format!("there is no process {pid}. `dotnet-dump ps` or `ps` lists the running ones")
+        }
         io::ErrorKind::PermissionDenied => format!(
             "no permission to read process {pid}. Run as root or with CAP_SYS_PTRACE (in Docker, `--cap-add SYS_PTRACE`), \
              or as the process's own user with kernel.yama.ptrace_scope set to 0"

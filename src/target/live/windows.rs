@@ -5,8 +5,12 @@ use std::ptr::null_mut;
 
 use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
 use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
-use windows_sys::Win32::System::Diagnostics::ToolHelp::{CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next};
-use windows_sys::Win32::System::Memory::{MEM_COMMIT, MEMORY_BASIC_INFORMATION, PAGE_GUARD, PAGE_NOACCESS, VirtualQueryEx};
+use windows_sys::Win32::System::Diagnostics::ToolHelp::{
+    CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
+};
+use windows_sys::Win32::System::Memory::{
+    MEM_COMMIT, MEMORY_BASIC_INFORMATION, PAGE_GUARD, PAGE_NOACCESS, VirtualQueryEx,
+};
 use windows_sys::Win32::System::ProcessStatus::{K32EnumProcessModulesEx, K32GetModuleFileNameExW, LIST_MODULES_ALL};
 use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_VM_READ};
 
@@ -21,7 +25,15 @@ impl ProcessMemory {
     pub fn read(&self, address: Address, buffer: &mut [u8]) -> usize {
         let mut read = 0;
         // SAFETY: the system writes only within `buffer`, and checks the remote address itself.
-        unsafe { ReadProcessMemory(self.0.as_raw_handle(), address.0 as _, buffer.as_mut_ptr().cast(), buffer.len(), &mut read) };
+        unsafe {
+            ReadProcessMemory(
+                self.0.as_raw_handle(),
+                address.0 as _,
+                buffer.as_mut_ptr().cast(),
+                buffer.len(),
+                &mut read,
+            )
+        };
         read
     }
 
@@ -46,25 +58,42 @@ impl ProcessMemory {
         let mut bases = vec![null_mut(); MAX_MODULES];
         let mut length = 0;
         // SAFETY: `bases` has the size that is passed.
-        unsafe { K32EnumProcessModulesEx(self.0.as_raw_handle(), bases.as_mut_ptr(), size_of_val(&*bases) as u32, &mut length, LIST_MODULES_ALL) };
+        unsafe {
+            K32EnumProcessModulesEx(
+                self.0.as_raw_handle(),
+                bases.as_mut_ptr(),
+                size_of_val(&*bases) as u32,
+                &mut length,
+                LIST_MODULES_ALL,
+            )
+        };
         bases.truncate(length as usize / size_of::<usize>());
         let mut path = vec![0; 32768];
         let modules = bases.into_iter().map(|base| {
             // SAFETY: `path` has the length that is passed.
-            let length = unsafe { K32GetModuleFileNameExW(self.0.as_raw_handle(), base, path.as_mut_ptr(), path.len() as u32) };
-            Module { path: String::from_utf16_lossy(&path[..length as usize]), range: Address(base as u64).span(0), stamp: None, version: None }
+            let length =
+                unsafe { K32GetModuleFileNameExW(self.0.as_raw_handle(), base, path.as_mut_ptr(), path.len() as u32) };
+            Module {
+                path: String::from_utf16_lossy(&path[..length as usize]),
+                range: Address(base as u64).span(0),
+                stamp: None,
+                version: None,
+            }
         });
         modules.collect()
     }
 }
 
 pub fn attach(pid: u32) -> Result<Target> {
-    let arch = Arch::HOST.ok_or_else(|| Error::new(ErrorCode::Unsupported, "processes on this processor cannot be read"))?;
+    let arch =
+        Arch::HOST.ok_or_else(|| Error::new(ErrorCode::Unsupported, "processes on this processor cannot be read"))?;
     // SAFETY: no pointers are passed.
     let handle = unsafe { OpenProcess(PROCESS_VM_READ | PROCESS_QUERY_INFORMATION, 0, pid) };
     if handle.is_null() {
         let message = match io::Error::last_os_error().kind() {
-            io::ErrorKind::PermissionDenied => format!("no permission to read process {pid}. Run as its user, or from an administrator's prompt"),
+            io::ErrorKind::PermissionDenied => {
+                format!("no permission to read process {pid}. Run as its user, or from an administrator's prompt")
+            }
             _ => format!("there is no process {pid}. `dotnet-dump ps` or `tasklist` lists the running ones"),
         };
         return Err(Error::new(ErrorCode::Unreadable, message));
@@ -79,9 +108,24 @@ pub fn attach(pid: u32) -> Result<Target> {
             (module.stamp, module.version) = (Some(image.stamp), image.file_version());
         }
     }
-    let process = Process { name: modules.first().map(|program| program.name().to_owned()), pid: Some(pid), ..Process::default() };
+    let process = Process {
+        name: modules.first().map(|program| program.name().to_owned()),
+        pid: Some(pid),
+        ..Process::default()
+    };
     modules.sort_by_key(Module::base);
-    Ok(Target { format: Format::Process, os: Os::Windows, arch, memory, modules, threads: threads(pid), process, file: None, taken_at: None, problems: Vec::new() })
+    Ok(Target {
+        format: Format::Process,
+        os: Os::Windows,
+        arch,
+        memory,
+        modules,
+        threads: threads(pid),
+        process,
+        file: None,
+        taken_at: None,
+        problems: Vec::new(),
+    })
 }
 
 fn threads(pid: u32) -> Vec<Thread> {
