@@ -1,9 +1,13 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the variables are for the scripts that source this
 # Shared by the scripts that install runtimes and make dumps. Source it.
 
 REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 CLRDUMP_CACHE=${CLRDUMP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/clrdump}
+DUMPS=$CLRDUMP_CACHE/dumps
+RUNTIMES=$CLRDUMP_CACHE/runtimes
 FIXTURE=$CLRDUMP_CACHE/fixture/Fixture.dll
+# Given to the fixture in its environment and command line. No report may show it by default.
+SECRET=hunter2-secret
 SDK_VERSION=10.0.401
 SDK=$CLRDUMP_CACHE/sdk
 SDK_TOOLS=$SDK/sdk/$SDK_VERSION
@@ -11,6 +15,17 @@ SDK_TOOLS=$SDK/sdk/$SDK_VERSION
 die() {
     echo "${0##*/}: $*" >&2
     exit 1
+}
+
+# apt_install PACKAGE...: installs these Debian packages, unless all are there.
+apt_install() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>&1 | sort -u) == installed ]] && return
+    command -v apt-get >/dev/null || die "these Debian packages are needed: $*"
+    echo "installing $*" >&2
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    "${apt[@]}" update || true # It cannot wait for its lock, and the lists at hand may do.
+    "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null
 }
 
 # conda_install PREFIX SPEC... [MICROMAMBA_OPTION...]
@@ -75,11 +90,44 @@ is_fresh() {
     [[ -e $1 && -z $(find "${@:2}" -type f -newer "$1" -print -quit) ]]
 }
 
-# Builds $FIXTURE, and beside it the assembly that it loads from bytes.
+# Builds $FIXTURE. It is replaced only if it differs, so that a new checkout does not make every dump stale.
 build_fixture() {
-    local sources=$REPO/tests/fixture
-    is_fresh "$FIXTURE" "$sources" && return
-    compile_csharp "${FIXTURE%/*}/Plugin.dll" -target:library -- "$sources"/plugin/*.cs
+    local sources=$REPO/tests/fixture built=$CLRDUMP_CACHE/fixture-build
+    compile_csharp "$built/Plugin.dll" -target:library -- "$sources"/plugin/*.cs
     # Tiering would start threads and recompile methods while the fixture is idle.
-    TIERED=false compile_csharp "$FIXTURE" -warnaserror "-resource:${FIXTURE%/*}/Plugin.dll" -- "$sources"/*.cs
+    TIERED=false compile_csharp "$built/Fixture.dll" -warnaserror "-resource:$built/Plugin.dll" -- "$sources"/*.cs
+    mkdir -p "${FIXTURE%/*}"
+    cmp --silent "$built/Fixture.dll" "$FIXTURE" || cp "$built"/Fixture.* "${FIXTURE%/*}"
+}
+
+# matches NAME GLOB...
+matches() {
+    local glob
+    for glob in "${@:2}"; do
+        # shellcheck disable=SC2053 # a pattern is meant
+        [[ $1 == $glob ]] && return
+    done
+    return 1
+}
+
+# take_dump NAME COMMAND...
+# Runs the command in a scratch folder, and moves the files "dump" and "truth" that it leaves there to $DUMPS.
+# If it fails, NAME is added to the array "failed".
+take_dump() {
+    local name=$1 work
+    mkdir -p "$DUMPS"
+    work=$(mktemp -d "$CLRDUMP_CACHE/scratch.XXXXXX")
+    # In the background, because a condition would switch off "set -e" inside.
+    (cd "$work" || exit; ulimit -Sc 0; "${@:2}") >"$work/log" 2>&1 &
+    if wait $! && [[ -s $work/dump ]]; then
+        [[ ! -e $work/truth ]] || mv "$work/truth" "$DUMPS/$name.truth.json"
+        # Most of a dump is zeros.
+        fallocate --dig-holes "$work/dump" || true
+        mv "$work/dump" "$DUMPS/$name.dmp"
+        echo "$name: $(du -m --apparent-size "$DUMPS/$name.dmp" | cut -f1) MB"
+    else
+        tail -20 "$work/log" >&2
+        failed+=("$name")
+    fi
+    rm -rf "$work"
 }
