@@ -49,7 +49,7 @@ static class HeapReport
                 (row.IsFree ? ref free : ref used) += row.ByGeneration[generation];
 
             json.WriteStartObject(GenerationNames[generation]);
-            WriteTally(json, used);
+            json.WriteTally(used);
             json.WriteNumber("free_objects"u8, free.Objects);
             json.WriteNumber("free_bytes"u8, free.Bytes);
             json.WriteEndObject();
@@ -62,24 +62,18 @@ static class HeapReport
         json.WriteStartObject();
         json.WriteString("name"u8, row.Name);
         json.WriteHex("method_table"u8, row.Type.MethodTable);
-        WriteTally(json, Total(row));
+        json.WriteTally(Total(row));
         json.WriteStartObject("generations"u8);
         for (int generation = 0; generation < GenerationNames.Length; generation++)
         {
             if (row.ByGeneration[generation].Objects == 0)
                 continue;
             json.WriteStartObject(GenerationNames[generation]);
-            WriteTally(json, row.ByGeneration[generation]);
+            json.WriteTally(row.ByGeneration[generation]);
             json.WriteEndObject();
         }
         json.WriteEndObject();
         json.WriteEndObject();
-    }
-
-    static void WriteTally(Utf8JsonWriter json, Tally tally)
-    {
-        json.WriteNumber("objects"u8, tally.Objects);
-        json.WriteNumber("bytes"u8, tally.Bytes);
     }
 
     static void WriteMarked(Utf8JsonWriter json, in MarkedObject marked)

@@ -10,10 +10,22 @@ static class JsonExtensions
 
     public static void WriteHex(this Utf8JsonWriter json, ReadOnlySpan<byte> name, ulong value)
     {
+        json.WritePropertyName(name);
+        json.WriteHexValue(value);
+    }
+
+    public static void WriteHexValue(this Utf8JsonWriter json, ulong value)
+    {
         Span<byte> text = stackalloc byte[18];
         "0x"u8.CopyTo(text);
         Utf8Formatter.TryFormat(value, text[2..], out int digits, 'x');
-        json.WriteString(name, text[..(2 + digits)]);
+        json.WriteStringValue(text[..(2 + digits)]);
+    }
+
+    public static void WriteTally(this Utf8JsonWriter json, Tally tally)
+    {
+        json.WriteNumber("objects"u8, tally.Objects);
+        json.WriteNumber("bytes"u8, tally.Bytes);
     }
 
     /// <summary>Left alone, the writer would hold the whole document in memory.</summary>

@@ -10,10 +10,10 @@ static class Program
 {
     static int Main(string[] args)
     {
-        Action<ClrRuntime, Utf8JsonWriter> job = args.Length == 3 ? JobNamed(args[0]) : null;
+        Action<ClrRuntime, Utf8JsonWriter> job = JobFor(args);
         if (job == null)
         {
-            Console.Error.WriteLine("usage: ClrMdDriver analyze|stacks DUMP DAC");
+            Console.Error.WriteLine("usage: ClrMdDriver analyze|stacks DUMP DAC, or ClrMdDriver mark DUMP DAC [--addresses]");
             return 2;
         }
 
@@ -29,10 +29,12 @@ static class Program
         return 0;
     }
 
-    static Action<ClrRuntime, Utf8JsonWriter> JobNamed(string name) => name switch
+    static Action<ClrRuntime, Utf8JsonWriter> JobFor(string[] args) => args switch
     {
-        "analyze" => HeapReport.Write,
-        "stacks" => StacksReport.Write,
+        ["analyze", _, _] => HeapReport.Write,
+        ["stacks", _, _] => StacksReport.Write,
+        ["mark", _, _] => (runtime, json) => ReachableReport.Write(runtime, json, withAddresses: false),
+        ["mark", _, _, "--addresses"] => (runtime, json) => ReachableReport.Write(runtime, json, withAddresses: true),
         _ => null,
     };
 }
