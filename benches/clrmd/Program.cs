@@ -21,7 +21,7 @@ static class Program
         // Never disposed: the process is about to end, and unloading would only add to ClrMD's time.
         DataTarget target = DataTarget.LoadDump(args[1], options);
         // A Linux DAC carries no file version that ClrMD could match.
-        ClrRuntime runtime = target.ClrVersions[0].CreateRuntime(args[2], ignoreMismatch: true);
+        ClrRuntime runtime = RuntimeVersion.Repair(target.ClrVersions[0], args[2]).CreateRuntime(args[2], ignoreMismatch: true);
 
         using Stream stdout = Console.OpenStandardOutput();
         using var json = new Utf8JsonWriter(stdout, new JsonWriterOptions { SkipValidation = true });
