@@ -1,8 +1,11 @@
 mod address;
+pub mod clr;
 mod error;
 mod problem;
+mod progress;
 pub mod target;
 
 pub use address::{Address, Word};
 pub use error::{Error, ErrorCode, Result};
 pub use problem::{Problem, ProblemCode};
+pub use progress::Progress;

@@ -2,11 +2,7 @@
 //!
 //! `cargo bench --bench compare -- [--clrmd Microsoft.Diagnostics.Runtime.dll] [CASE...]`
 
-#![allow(
-    clippy::print_stdout,
-    clippy::print_stderr,
-    reason = "the benchmark is a command-line program"
-)]
+#![allow(clippy::print_stdout, clippy::print_stderr, reason = "the benchmark is a command-line program")]
 
 #[cfg(target_os = "linux")]
 mod linux;

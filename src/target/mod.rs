@@ -144,6 +144,10 @@ impl Module {
     pub fn name(&self) -> &str {
         file_name(&self.path)
     }
+
+    pub fn folder(&self) -> &str {
+        self.path.rsplit_once(['/', '\\']).map_or("", |(folder, _)| folder)
+    }
 }
 
 /// The last part of a Windows or Linux path.

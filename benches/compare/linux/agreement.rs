@@ -33,32 +33,22 @@ fn index<'a, K: Ord, V>(entries: impl Iterator<Item = (K, &'a V)>) -> Index<'a, 
 }
 
 fn tallies(report: &Report) -> Index<'_, (Hex, Generation), Tally> {
-    index(report.heap.types.iter().flat_map(|row| {
-        row.generations
+    index(
+        report
+            .heap
+            .types
             .iter()
-            .map(|(&generation, tally)| ((row.method_table, generation), tally))
-    }))
+            .flat_map(|row| row.generations.iter().map(|(&generation, tally)| ((row.method_table, generation), tally))),
+    )
 }
 
 /// The tools list different empty generations, so those are left out.
 fn free_blocks(report: &Report) -> Index<'_, &Generation, FreeBlocks> {
-    index(
-        report
-            .heap
-            .generations
-            .iter()
-            .filter(|(_, free)| **free != FreeBlocks::default()),
-    )
+    index(report.heap.generations.iter().filter(|(_, free)| **free != FreeBlocks::default()))
 }
 
 fn headers(report: &Report) -> Index<'_, Hex, MarkedObject> {
-    index(
-        report
-            .headers
-            .objects
-            .iter()
-            .map(|object| (object.address, object)),
-    )
+    index(report.headers.objects.iter().map(|object| (object.address, object)))
 }
 
 fn describe_differences<K: Ord + Debug, V: PartialEq + Debug>(
@@ -76,8 +66,7 @@ fn describe_differences<K: Ord + Debug, V: PartialEq + Debug>(
         .collect();
     let mut lines = vec![format!("  {subject}: {} differ", keys.len())];
     lines.extend(keys.into_iter().take(SHOWN_DIFFERENCES).map(|key| {
-        let [ours, theirs] =
-            [clrdump, clrmd].map(|index| index.get(key).map_or(&[][..], Vec::as_slice));
+        let [ours, theirs] = [clrdump, clrmd].map(|index| index.get(key).map_or(&[][..], Vec::as_slice));
         format!("    {key:?}: clrdump {ours:?}, ClrMD {theirs:?}")
     }));
     lines

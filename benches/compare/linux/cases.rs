@@ -17,18 +17,10 @@ pub const CASES: &[Case] = &[
     cold("cold",       "regions",    ANALYZE, &[AtMost(1.3, Cat)]),
 ];
 
-pub const ANALYZE: Job = Job {
-    command: "analyze",
-    clrmd_mode: "analyze",
-    readers: &[Reader::Dac, Reader::Native],
-};
+pub const ANALYZE: Job = Job { command: "analyze", clrmd_mode: "analyze", readers: &[Reader::Dac, Reader::Native] };
 
 /// Only the DAC walks live stacks.
-const THREADS: Job = Job {
-    command: "threads",
-    clrmd_mode: "stacks",
-    readers: &[Reader::Dac],
-};
+const THREADS: Job = Job { command: "threads", clrmd_mode: "stacks", readers: &[Reader::Dac] };
 
 pub struct Case {
     pub name: &'static str,
@@ -82,43 +74,18 @@ pub enum Target {
     FasterThan(f64, Baseline),
 }
 
-const fn warm(
-    name: &'static str,
-    dump: &'static str,
-    job: Job,
-    targets: &'static [Target],
-) -> Case {
-    let measure = Measure::Speed(Race {
-        dump,
-        job,
-        cache: Cache::Warm,
-        baselines: &[Floor, ClrMd],
-        targets,
-    });
+const fn warm(name: &'static str, dump: &'static str, job: Job, targets: &'static [Target]) -> Case {
+    let measure = Measure::Speed(Race { dump, job, cache: Cache::Warm, baselines: &[Floor, ClrMd], targets });
     Case { name, measure }
 }
 
-const fn cold(
-    name: &'static str,
-    dump: &'static str,
-    job: Job,
-    targets: &'static [Target],
-) -> Case {
-    let measure = Measure::Speed(Race {
-        dump,
-        job,
-        cache: Cache::Cold,
-        baselines: &[Cat],
-        targets,
-    });
+const fn cold(name: &'static str, dump: &'static str, job: Job, targets: &'static [Target]) -> Case {
+    let measure = Measure::Speed(Race { dump, job, cache: Cache::Cold, baselines: &[Cat], targets });
     Case { name, measure }
 }
 
 const fn memory(name: &'static str, dumps: &'static [&'static str]) -> Case {
-    Case {
-        name,
-        measure: Measure::Memory(dumps),
-    }
+    Case { name, measure: Measure::Memory(dumps) }
 }
 
 impl Target {

@@ -22,11 +22,7 @@ impl Dump {
         let dac = only_runtime_in(&dotnet_root)?.join("libmscordaccore.so");
         // Writeback would disturb the timings, and dirty pages cannot be evicted.
         File::open(&path)?.sync_all()?;
-        Ok(Self {
-            path,
-            dotnet_root,
-            dac,
-        })
+        Ok(Self { path, dotnet_root, dac })
     }
 
     pub fn evict_from_page_cache(&self) -> io::Result<()> {

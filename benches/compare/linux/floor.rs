@@ -23,10 +23,7 @@ pub fn touch_each_cache_line(path: &Path) -> Result<()> {
     let map = unsafe { Mmap::map(&File::open(path)?)? };
     let next_chunk = AtomicUsize::new(0);
     let work = || {
-        while let Some(chunk) = map
-            .chunks(CHUNK)
-            .nth(next_chunk.fetch_add(1, Ordering::Relaxed))
-        {
+        while let Some(chunk) = map.chunks(CHUNK).nth(next_chunk.fetch_add(1, Ordering::Relaxed)) {
             black_box(sum_of_first_bytes(chunk));
         }
     };
@@ -43,16 +40,13 @@ pub fn touch_each_cache_line(path: &Path) -> Result<()> {
 fn sum_of_first_bytes(chunk: &[u8]) -> u64 {
     let (lines, _) = chunk.as_chunks::<CACHE_LINE>();
     let stream_length = lines.len() / STREAMS;
-    let streams: [_; STREAMS] =
-        std::array::from_fn(|index| &lines[index * stream_length..][..stream_length]);
+    let streams: [_; STREAMS] = std::array::from_fn(|index| &lines[index * stream_length..][..stream_length]);
     let mut sum = 0;
     for position in 0..stream_length {
         for stream in streams {
             sum += u64::from(stream[position][0]);
         }
     }
-    let rest = chunk[STREAMS * stream_length * CACHE_LINE..]
-        .iter()
-        .step_by(CACHE_LINE);
+    let rest = chunk[STREAMS * stream_length * CACHE_LINE..].iter().step_by(CACHE_LINE);
     sum + rest.copied().map(u64::from).sum::<u64>()
 }

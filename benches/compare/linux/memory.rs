@@ -74,10 +74,7 @@ fn find_need(reader: Reader, dump: &Dump) -> Result<Need> {
             Err(_) => too_little = limit,
         }
     }
-    Ok(Need {
-        bytes: enough,
-        listed_headers,
-    })
+    Ok(Need { bytes: enough, listed_headers })
 }
 
 fn run_with_limit(reader: Reader, dump: &Dump, bytes: u64) -> Result<()> {
@@ -85,10 +82,7 @@ fn run_with_limit(reader: Reader, dump: &Dump, bytes: u64) -> Result<()> {
     let restrict = move || {
         // Many of these runs abort, and none should leave a core file.
         for (resource, value) in [(libc::RLIMIT_DATA, bytes), (libc::RLIMIT_CORE, 0)] {
-            let limit = libc::rlimit {
-                rlim_cur: value,
-                rlim_max: value,
-            };
+            let limit = libc::rlimit { rlim_cur: value, rlim_max: value };
             // SAFETY: `limit` outlives the call.
             if unsafe { libc::setrlimit(resource, &raw const limit) } != 0 {
                 return Err(io::Error::last_os_error());

@@ -80,9 +80,7 @@ fn run_cases(args: &Args) -> Result<()> {
     }
     table::print(&rows);
     if rows.iter().any(|row| row.outcome.is_err()) {
-        return Err(
-            "clrdump failed or disagreed with ClrMD; the reasons are above the table".into(),
-        );
+        return Err("clrdump failed or disagreed with ClrMD; the reasons are above the table".into());
     }
     Ok(())
 }

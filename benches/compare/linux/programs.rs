@@ -39,23 +39,13 @@ pub struct ClrMd {
 impl ClrMd {
     pub fn build(library: &Path) -> Result<Self> {
         let printed = run_script("benches/clrmd/build", library.as_os_str())?;
-        let (dotnet, driver) = printed
-            .trim_end()
-            .split_once('\n')
-            .ok_or("the driver's build printed no command")?;
-        Ok(Self {
-            dotnet: dotnet.into(),
-            driver: driver.into(),
-        })
+        let (dotnet, driver) = printed.trim_end().split_once('\n').ok_or("the driver's build printed no command")?;
+        Ok(Self { dotnet: dotnet.into(), driver: driver.into() })
     }
 
     pub fn command(&self, job: &Job, dump: &Dump) -> Command {
         let mut command = Command::new(&self.dotnet);
-        command
-            .arg(&self.driver)
-            .arg(job.clrmd_mode)
-            .arg(&dump.path)
-            .arg(&dump.dac);
+        command.arg(&self.driver).arg(job.clrmd_mode).arg(&dump.path).arg(&dump.dac);
         command
     }
 }
@@ -63,21 +53,15 @@ impl ClrMd {
 /// Runs one of the repository's scripts and returns what it printed.
 pub fn run_script(script: &str, argument: &OsStr) -> Result<String> {
     let mut command = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(script));
-    Ok(String::from_utf8(run(command
-        .arg(argument)
-        .stderr(Stdio::inherit()))?)?)
+    Ok(String::from_utf8(run(command.arg(argument).stderr(Stdio::inherit()))?)?)
 }
 
 /// Returns the command's stdout. Any exit code but 0 is an error, so a partial result is one too.
 pub fn run(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command
-        .output()
-        .map_err(|error| format!("cannot start {command:?}: {error}"))?;
+    let output = command.output().map_err(|error| format!("cannot start {command:?}: {error}"))?;
     if !output.status.success() {
         let stderr = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("{command:?}: {}\n{stderr}", output.status)
-            .trim_end()
-            .into());
+        return Err(format!("{command:?}: {}\n{stderr}", output.status).trim_end().into());
     }
     Ok(output.stdout)
 }

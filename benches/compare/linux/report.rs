@@ -87,9 +87,7 @@ pub struct Hex(u64);
 impl<'de> Deserialize<'de> for Hex {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         let digits = <&str>::deserialize(deserializer)?.trim_start_matches("0x");
-        u64::from_str_radix(digits, 16)
-            .map(Self)
-            .map_err(de::Error::custom)
+        u64::from_str_radix(digits, 16).map(Self).map_err(de::Error::custom)
     }
 }
 

@@ -39,62 +39,33 @@ pub fn measure(case: &str, race: &Race, clrmd: Option<&ClrMd>, runs: u16) -> Res
 
     let baselines = baselines
         .into_iter()
-        .map(|(baseline, runner)| {
-            Ok(BaselineTime {
-                baseline,
-                time: runner.median()?,
-            })
-        })
+        .map(|(baseline, runner)| Ok(BaselineTime { baseline, time: runner.median()? }))
         .collect::<Result<Vec<_>>>()?;
     let row = |(reader, runner): (Reader, Runner)| Row {
         case: case.to_owned(),
         reader,
-        baselines: list(
-            baselines
-                .iter()
-                .map(|it| format!("{} {}", it.baseline, seconds(it.time))),
-        ),
+        baselines: list(baselines.iter().map(|it| format!("{} {}", it.baseline, seconds(it.time)))),
         target: list(race.targets.iter().map(Target::to_string)),
-        outcome: runner
-            .median()
-            .map(|time| judge(time, &baselines, race.targets)),
+        outcome: runner.median().map(|time| judge(time, &baselines, race.targets)),
     };
     Ok(readers.into_iter().map(row).collect())
 }
 
 /// A reader that disagrees with ClrMD starts out as failed, and so is never timed.
-fn reader_runners(
-    race: &Race,
-    clrmd: Option<&ClrMd>,
-    dump: &Dump,
-) -> Result<Vec<(Reader, Runner)>> {
-    let expected = clrmd
-        .map(|clrmd| Report::printed_by(clrmd.command(&ANALYZE, dump)))
-        .transpose()?;
+fn reader_runners(race: &Race, clrmd: Option<&ClrMd>, dump: &Dump) -> Result<Vec<(Reader, Runner)>> {
+    let expected = clrmd.map(|clrmd| Report::printed_by(clrmd.command(&ANALYZE, dump))).transpose()?;
     let check = |reader| match &expected {
-        Some(expected) => agreement::check(
-            &Report::printed_by(programs::clrdump(&ANALYZE, reader, dump))?,
-            expected,
-        ),
+        Some(expected) => agreement::check(&Report::printed_by(programs::clrdump(&ANALYZE, reader, dump))?, expected),
         None => Ok(()),
     };
     let runner = |reader| Runner {
         command: programs::clrdump(&race.job, reader, dump),
         times: check(reader).map(|()| Vec::new()),
     };
-    Ok(race
-        .job
-        .readers
-        .iter()
-        .map(|&reader| (reader, runner(reader)))
-        .collect())
+    Ok(race.job.readers.iter().map(|&reader| (reader, runner(reader))).collect())
 }
 
-fn baseline_runners(
-    race: &Race,
-    clrmd: Option<&ClrMd>,
-    dump: &Dump,
-) -> Result<Vec<(Baseline, Runner)>> {
+fn baseline_runners(race: &Race, clrmd: Option<&ClrMd>, dump: &Dump) -> Result<Vec<(Baseline, Runner)>> {
     let mut runners = Vec::new();
     for &baseline in race.baselines {
         let command = match (baseline, clrmd) {
@@ -103,13 +74,7 @@ fn baseline_runners(
             (Baseline::ClrMd, Some(clrmd)) => clrmd.command(&race.job, dump),
             (Baseline::ClrMd, None) => continue,
         };
-        runners.push((
-            baseline,
-            Runner {
-                command,
-                times: Ok(Vec::new()),
-            },
-        ));
+        runners.push((baseline, Runner { command, times: Ok(Vec::new()) }));
     }
     Ok(runners)
 }
@@ -133,10 +98,7 @@ impl Runner {
 }
 
 fn judge(time: Duration, baselines: &[BaselineTime], targets: &[Target]) -> Measurement {
-    let verdict_on = |target: &Target| match baselines
-        .iter()
-        .find(|it| it.baseline == target.baseline())
-    {
+    let verdict_on = |target: &Target| match baselines.iter().find(|it| it.baseline == target.baseline()) {
         Some(baseline) => Verdict::met_if(target.is_met_by(time.div_duration_f64(baseline.time))),
         None => Verdict::NeedsClrMd,
     };
@@ -147,11 +109,7 @@ fn judge(time: Duration, baselines: &[BaselineTime], targets: &[Target]) -> Meas
     Measurement {
         value: seconds(time),
         ratios: list(baselines.iter().map(describe_ratio)),
-        verdict: targets
-            .iter()
-            .map(verdict_on)
-            .max()
-            .unwrap_or(Verdict::NoTarget),
+        verdict: targets.iter().map(verdict_on).max().unwrap_or(Verdict::NoTarget),
     }
 }
 

@@ -50,14 +50,7 @@ pub fn print(rows: &[Row]) {
     }
     println!("\n| Case | Reader | clrdump | Beside | Ratios | Target | Result |");
     println!("|---|---|--:|---|---|---|---|");
-    for Row {
-        case,
-        reader,
-        baselines,
-        target,
-        outcome,
-    } in rows
-    {
+    for Row { case, reader, baselines, target, outcome } in rows {
         let (value, ratios, result) = match outcome {
             Ok(it) => (it.value.as_str(), it.ratios.as_str(), it.verdict.label()),
             Err(_) => ("", "", "**failed**"),

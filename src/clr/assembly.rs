@@ -1,0 +1,72 @@
+//! The loaded assemblies, each with its metadata from wherever that can be had.
+
+use std::sync::Arc;
+
+use super::Runtime;
+use super::metadata::{Evidence, Metadata};
+use crate::target::{Target, file_name, pe};
+use crate::{Address, Problem, ProblemCode};
+
+pub struct Assembly<'t> {
+    /// The file's name or, if it has no file, the assembly's.
+    pub name: Option<String>,
+    pub path: Option<String>,
+    pub metadata: Option<Metadata<'t>>,
+}
+
+impl Assembly<'_> {
+    /// The file version, which tells builds apart where the assembly version often does not.
+    pub fn version(&self) -> Option<String> {
+        let metadata = self.metadata.as_ref()?;
+        metadata.assembly_attribute("AssemblyFileVersionAttribute").or_else(|| metadata.assembly_version())
+    }
+
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or("<unknown module>")
+    }
+}
+
+impl<'t> Runtime<'t> {
+    pub fn assembly(&self, module: Address) -> Arc<Assembly<'t>> {
+        self.assemblies.lock().unwrap().entry(module).or_insert_with(|| self.load_assembly(module).into()).clone()
+    }
+
+    fn load_assembly(&self, address: Address) -> Assembly<'t> {
+        let (target, module) = (self.target, self.reader.module(address));
+        let path = module.path.filter(|path| !path.is_empty());
+        let from_file = || {
+            let evidence = module
+                .images
+                .iter()
+                .find_map(|&base| stamp(target, base))
+                .map_or(Evidence::Record(address), Evidence::Stamp);
+            self.files.find(path.as_deref()?, evidence)
+        };
+        let metadata = match module.images.as_slice() {
+            [] if path.is_none() => Metadata::of_dynamic_module(&target.memory, address),
+            images => images.iter().find_map(|&base| Metadata::of_image(&target.memory, base)).or_else(from_file),
+        };
+        let of_metadata =
+            || Some(metadata.as_ref()?.assembly_name()? + if module.images.is_empty() { "" } else { ".dll" });
+        let name = path.as_deref().map(|path| file_name(path).to_owned()).or_else(of_metadata);
+        Assembly { name, path, metadata }
+    }
+
+    /// Says how to get the names that a result lacks.
+    pub(super) fn log_missing_metadata(&self, assembly: &Assembly) {
+        let advice = match assembly.path {
+            Some(_) => "Give the folder that holds the same build of that file with --assemblies DIR",
+            None => "It was not loaded from a file; a full dump may have it",
+        };
+        let message = format!(
+            "the dump lacks the metadata of {}, so its types and methods are shown as tokens. {advice}",
+            assembly.label()
+        );
+        self.log.problem(Problem::new(ProblemCode::MissingMetadata, message));
+    }
+}
+
+fn stamp(target: &Target, base: Address) -> Option<pe::Stamp> {
+    let listed = || target.module_at(base).filter(|module| module.base() == base)?.stamp;
+    pe::Image::loaded(&target.memory, base).map(|image| image.stamp).or_else(listed)
+}

@@ -1,0 +1,112 @@
+//! The fields of a type: their names from metadata, and their places from the runtime.
+
+use super::Runtime;
+use crate::Address;
+
+#[derive(Debug, Clone)]
+pub struct Field {
+    pub name: String,
+    /// From the first field's place or, for a static field, from the base of its kind.
+    pub offset: u64,
+    pub kind: FieldKind,
+    pub storage: Storage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FieldKind {
+    Boolean,
+    Char,
+    Signed { bytes: u64 },
+    Unsigned { bytes: u64 },
+    Float { bytes: u64 },
+    Pointer,
+    Reference,
+    Struct,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Instance,
+    Static,
+    ThreadStatic,
+    /// Constant data in the assembly's file.
+    Image,
+}
+
+impl FieldKind {
+    fn of(element_type: u32) -> Self {
+        match element_type {
+            0x02 => Self::Boolean,
+            0x03 => Self::Char,
+            code @ (0x04 | 0x06 | 0x08 | 0x0a) => Self::Signed { bytes: 1 << ((code - 4) / 2) },
+            code @ (0x05 | 0x07 | 0x09 | 0x0b) => Self::Unsigned { bytes: 1 << ((code - 5) / 2) },
+            0x0c => Self::Float { bytes: 4 },
+            0x0d => Self::Float { bytes: 8 },
+            0x0e | 0x12 | 0x14 | 0x1c | 0x1d => Self::Reference,
+            0x11 => Self::Struct,
+            _ => Self::Pointer,
+        }
+    }
+}
+
+impl Runtime<'_> {
+    /// The fields that the type itself declares, static ones included.
+    pub fn declared_fields(&self, table: Address) -> Option<Vec<Field>> {
+        const UNPACKED: u32 = 1 << 30;
+        let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);
+        if self.tables.innermost(table)? != table {
+            return Some(Vec::new());
+        }
+        let definition = self.tables.definition(table)?;
+        let declared = self.assembly(definition.module).metadata.as_ref()?.fields(definition.row)?;
+        let first_row = declared.first().map_or(0, |field| field.row);
+        let read = |index: usize| {
+            let description = self.tables.link(self.tables.class(table)? + 3 * pointer)? + index as u64 * (pointer + 8);
+            let (identity, place) = (memory.u32(description + pointer)?, memory.u32(description + pointer + 4)?);
+            // Older runtimes keep a hash of the name in the upper bits of a small row number.
+            let packed = (identity & UNPACKED == 0).then_some(identity & 0x1_ffff);
+            let by_row =
+                |row: u32| declared.binary_search_by_key(&row, |field| field.row).ok().filter(|_| row >= first_row);
+            let name = declared[by_row(identity & 0xff_ffff).or_else(|| by_row(packed?))?].name.clone();
+            let storage = match identity >> 24 & 7 {
+                0 => Storage::Instance,
+                1 => Storage::Static,
+                3 => Storage::ThreadStatic,
+                _ => Storage::Image,
+            };
+            Some(Field { name, offset: (place & 0x07ff_ffff).into(), kind: FieldKind::of(place >> 27), storage })
+        };
+        (0..declared.len()).map(read).collect()
+    }
+
+    /// The fields of an instance, those of its base types included, in order of place.
+    pub fn instance_fields(&self, table: Address) -> Option<Vec<Field>> {
+        let mut fields = Vec::new();
+        for ancestor in self.tables.ancestry(table) {
+            fields
+                .extend(self.declared_fields(ancestor)?.into_iter().filter(|field| field.storage == Storage::Instance));
+        }
+        fields.sort_by_key(|field| field.offset);
+        Some(fields)
+    }
+
+    /// How far from an object's address the field of this name lies. A base type's field comes before a
+    /// derived type's of the same name.
+    pub fn field_offset(&self, table: Address, name: &str) -> Option<u64> {
+        let fields = self.tables.ancestry(table).filter_map(|ancestor| self.declared_fields(ancestor)).flatten();
+        let field = fields.filter(|field| field.name == name && field.storage == Storage::Instance).last()?;
+        Some(self.tables.layout.pointer + field.offset)
+    }
+
+    /// The first `limit` characters of a `System.String`.
+    pub fn string(&self, object: Address, limit: u64) -> Option<String> {
+        let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);
+        memory.utf16(object + pointer + 4, limit.min(memory.u32(object + pointer)?.into()))
+    }
+
+    /// The method table of the object at `address`.
+    pub fn type_of(&self, object: Address) -> Option<Address> {
+        let table = Address(self.target.memory.pointer(object)?.0 & !(self.tables.layout.pointer - 1));
+        self.reader.is_method_table(table).then_some(table)
+    }
+}

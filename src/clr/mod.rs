@@ -1,0 +1,62 @@
+//! What the runtime says about itself, as plain data, through Microsoft's DAC or read natively.
+
+mod assembly;
+mod dac;
+mod descriptor;
+pub mod fields;
+pub mod layout;
+mod locate;
+mod metadata;
+pub mod method_table;
+mod names;
+mod native;
+mod open;
+pub mod reader;
+mod type_name;
+mod version;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+pub use assembly::Assembly;
+pub use dac::current_dac_call;
+pub use locate::RuntimeModule;
+pub use names::NamedType;
+pub use open::{Options, ReaderChoice};
+pub use version::Version;
+
+use crate::problem::Log;
+use crate::target::Target;
+use crate::{Address, Problem, ProblemCode};
+use metadata::AssemblyFiles;
+use method_table::MethodTables;
+use reader::{Listed, ManagedThread, Reader};
+
+pub struct Runtime<'t> {
+    pub target: &'t Target,
+    pub module: RuntimeModule,
+    pub reader: Box<dyn Reader + 't>,
+    /// The DAC that was found, if one was.
+    pub dac: Option<PathBuf>,
+    pub tables: MethodTables<'t>,
+    pub log: Log,
+    files: AssemblyFiles<'t>,
+    assemblies: Mutex<FxHashMap<Address, Arc<Assembly<'t>>>>,
+    threads: OnceLock<Listed<ManagedThread>>,
+}
+
+impl Runtime<'_> {
+    /// Every thread that the runtime knows, dead ones included.
+    pub fn threads(&self) -> &Listed<ManagedThread> {
+        self.threads.get_or_init(|| {
+            let threads = self.reader.threads();
+            if !threads.whole {
+                let message = format!("the runtime's list of threads breaks off after {} entries", threads.items.len());
+                self.log.problem(Problem::new(ProblemCode::DamagedRuntime, message));
+            }
+            threads
+        })
+    }
+}

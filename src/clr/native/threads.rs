@@ -1,0 +1,157 @@
+//! Finds the runtime's list of threads, and the members of each.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::variables::{Variables, best, only};
+use crate::Address;
+use crate::clr::descriptor::Descriptor;
+use crate::clr::layout::{ContextPlace, pointer_range};
+use crate::clr::method_table::MethodTables;
+use crate::clr::reader::{Listed, ManagedThread, ThreadState};
+use crate::target::Target;
+
+/// How many threads are consulted to settle an offset.
+const SAMPLE: usize = 32;
+
+pub struct ThreadPlaces {
+    first_link: Address,
+    /// Where in a thread its predecessor's link points.
+    link_target: u64,
+    link: u64,
+    state: u64,
+    id: u64,
+    os_id: u64,
+    context: ContextPlace,
+    /// The stack's high end, which its low end follows.
+    stack: u64,
+    /// Where the last exception's handle may be. It shows only in a thread that has one.
+    exception: std::ops::Range<u64>,
+    finalizer: Option<Address>,
+}
+
+impl ThreadPlaces {
+    pub fn described(tables: MethodTables, descriptor: &Descriptor) -> Option<Self> {
+        let member = |name| descriptor.offset("Thread", name);
+        let offset = descriptor
+            .offset("RuntimeThreadLocals", "AllocContext")?
+            .wrapping_add(descriptor.offset("EEAllocContext", "GCAllocationContext")?);
+        let exception = member("LastThrownObject")?;
+        Some(Self {
+            first_link: tables
+                .memory
+                .pointer(descriptor.pointer("ThreadStore")? + descriptor.offset("ThreadStore", "FirstThreadLink")?)?,
+            link_target: 0,
+            link: member("LinkNext")?,
+            state: member("State")?,
+            id: member("Id")?,
+            os_id: member("OSId")?,
+            context: ContextPlace::ThreadLocal { pointer: member("RuntimeThreadLocals")?, offset },
+            stack: member("CachedStackBase")?,
+            exception: exception..exception.wrapping_add(tables.layout.pointer),
+            finalizer: descriptor.pointer("FinalizerThread"),
+        })
+    }
+
+    pub fn discovered(target: &Target, tables: MethodTables, variables: &Variables) -> Option<Self> {
+        let (memory, pointer) = (tables.memory, tables.layout.pointer);
+        // The list's head is a link, followed by that link's own address.
+        let heads = variables
+            .values()
+            .flat_map(|store| memory.slots(store.span(0x100)))
+            .filter(|slot| slot.value == slot.address - pointer);
+        let first_links: FxHashSet<Address> = heads.filter_map(|slot| memory.follow(slot.value)).collect();
+        only(first_links.into_iter().filter_map(|first_link| Self::of_list(target, tables, variables, first_link)))
+    }
+
+    fn of_list(target: &Target, tables: MethodTables, variables: &Variables, first_link: Address) -> Option<Self> {
+        let (memory, pointer, known) = (tables.memory, tables.layout.pointer, tables.layout.thread());
+        let mut links = Listed::follow(first_link, |link| Some((link, memory.pointer(link)?))).items;
+        links.truncate(SAMPLE);
+        let is_thread = |thread: Address| {
+            let is_background =
+                |thread| memory.u32(thread + known.state).is_some_and(|state| ThreadState(state).is_background());
+            let frame = memory
+                .follow(thread + known.frame)
+                .is_some_and(|frame| frame.is_aligned(pointer) || (frame.0 + 1).is_multiple_of(1 << 32));
+            let is_whole = frame && memory.u32(thread + known.state + 4).is_some_and(|cooperative| cooperative <= 1);
+            is_whole.then(|| is_background(thread) && variables.holds(thread))
+        };
+        // The finalizer thread, which has a variable of its own, shows where a thread begins.
+        let (link, finalizer) = only((pointer..0x200).step_by(pointer as usize).filter_map(|link| {
+            let threads = || links.iter().map(move |&address| address - link);
+            let finalizer = threads().find(|&thread| variables.holds(thread) && is_thread(thread) == Some(true))?;
+            let ids: FxHashSet<u32> = threads()
+                .filter_map(|thread| memory.u32(thread + known.id))
+                .filter(|id| (1..1 << 24).contains(id))
+                .collect();
+            (2 * ids.len() > links.len()).then_some((link, finalizer))
+        }))?;
+
+        let dumped: FxHashMap<u32, Option<Address>> = target
+            .threads
+            .iter()
+            .map(|thread| (thread.os_id, thread.registers.as_ref().map(|registers| registers.stack_pointer())))
+            .collect();
+        let dumped_as = |address: Address, offset: u64| dumped.get(&memory.u32(address + offset)?);
+        // The dump's ids may be those of another PID namespace, and then only the usual place is left.
+        let offsets = [known.os_id_after_link].into_iter().chain((0..0x140).step_by(4));
+        let os_id =
+            best(offsets, |offset| links.iter().filter(|&&address| dumped_as(address, offset).is_some()).count())
+                .unwrap_or(known.os_id_after_link);
+        let is_stack = |address: Address, offset: u64| {
+            let ends = pointer_range(memory, address + offset)?;
+            let within =
+                dumped_as(address, os_id).copied().flatten().is_none_or(|top| (ends.end..ends.start).contains(&top));
+            Some(within && ends.end.is_aligned(0x1000) && (1 << 14..1 << 32).contains(&ends.start.since(ends.end)))
+        };
+        let offsets = (1..16).map(|word| word * pointer);
+        let stack =
+            best(offsets, |offset| links.iter().filter(|&&address| is_stack(address, offset) == Some(true)).count())
+                .unwrap_or(pointer);
+        Some(Self {
+            first_link,
+            link_target: link,
+            link,
+            state: known.state,
+            id: known.id,
+            os_id: link + os_id,
+            context: known.context,
+            stack: link + stack,
+            exception: link + os_id..link + os_id + 0x80,
+            finalizer: Some(finalizer),
+        })
+    }
+
+    pub fn read(&self, tables: MethodTables) -> Listed<ManagedThread> {
+        let memory = tables.memory;
+        Listed::follow(self.first_link, |link| {
+            let address = link - self.link_target;
+            let context = match self.context {
+                ContextPlace::Inline(offset) => Some(address + offset),
+                ContextPlace::ThreadLocal { pointer, offset } => {
+                    memory.follow(address + pointer).map(|locals| locals + offset)
+                }
+            };
+            let mut handles =
+                memory.slots(address + self.exception.start..address + self.exception.end).map(|slot| slot.value);
+            let thread = ManagedThread {
+                address,
+                id: memory.u32(address + self.id)?,
+                os_id: memory.u32(address + self.os_id)?,
+                state: ThreadState(memory.u32(address + self.state)?),
+                is_finalizer: Some(address) == self.finalizer,
+                allocation_context: context.and_then(|context| pointer_range(memory, context)).unwrap_or_default(),
+                stack: pointer_range(memory, address + self.stack).map(|ends| ends.end..ends.start).unwrap_or_default(),
+                exception_handle: handles.find(|&handle| holds_exception(tables, handle) == Some(true)),
+            };
+            Some((thread, memory.pointer(address + self.link)?))
+        })
+    }
+}
+
+/// The handles nearby hold the `Thread` object, whose base type has no fields. `Exception` has a dozen.
+fn holds_exception(tables: MethodTables, handle: Address) -> Option<bool> {
+    let table = Address(tables.memory.follow(tables.memory.follow(handle)?)?.0 & !3);
+    let below_object = tables.ancestry(table).filter(|&ancestor| tables.parent(ancestor).is_some()).last()?;
+    Some(tables.is_valid(table) && u64::from(tables.shape(below_object)?.base_size) > 12 * tables.layout.pointer)
+}
