@@ -1,8 +1,10 @@
 mod address;
 pub mod clr;
 mod error;
+pub mod heap;
 mod problem;
 mod progress;
+pub mod report;
 pub mod target;
 
 pub use address::{Address, Word};

@@ -202,6 +202,12 @@ pub struct LockState {
     pub waiting: u32,
 }
 
+impl LockState {
+    pub fn is_in_use(self) -> bool {
+        self.holder.is_some() || self.waiting > 0
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Holder {
     pub thread: ThreadRef,

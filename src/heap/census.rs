@@ -1,0 +1,207 @@
+//! Walks the whole heap on all cores, and gathers what the threads found.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::lanes::{Gap, Piece, Walked, Worker};
+use super::{Generation, HeapMap, ObjectReader, Span, Tally, object, resync};
+use crate::clr::Runtime;
+use crate::clr::method_table::Shape;
+use crate::{Address, Error, ErrorCode, Problem, ProblemCode, Progress, Result};
+
+const PIECE_BYTES: u64 = 8 << 20;
+/// More threads than this gain nothing on a walk that memory bounds, and each has its own table.
+const MOST_THREADS: usize = 16;
+const MOST_GAPS_LISTED: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Collect {
+    Counts,
+    /// Also marked headers, locks in use and thread objects.
+    Everything,
+}
+
+/// An object whose header shows a thin lock, a hash code or a sync block.
+#[derive(Clone, Copy)]
+pub struct Marked {
+    pub address: Address,
+    pub method_table: Address,
+    pub header: u32,
+    pub length: u32,
+}
+
+impl Marked {
+    pub fn size(&self, shape: Shape, pointer: u64) -> u64 {
+        object::size(shape, self.length, pointer)
+    }
+}
+
+pub struct MarkedRun {
+    pub generation: Generation,
+    pub objects: Vec<Marked>,
+}
+
+/// Each list is in order of address.
+pub struct Census {
+    pub map: HeapMap,
+    /// By method table. Free blocks are not among them.
+    pub types: FxHashMap<Address, BTreeMap<Generation, Tally>>,
+    pub free: BTreeMap<Generation, Tally>,
+    /// The stretches in which every object was read.
+    pub runs: Vec<Span>,
+    pub marked: Vec<MarkedRun>,
+    /// Each `System.Threading.Lock` that is held or waited for.
+    pub locks: Vec<Address>,
+    pub thread_objects: Vec<Address>,
+    /// Why objects may be missing. If there is nothing here, none is.
+    pub problems: Vec<Problem>,
+}
+
+impl Census {
+    pub fn take(runtime: &Runtime, map: HeapMap, collect: Collect, progress: &dyn Progress) -> Result<Self> {
+        let mut pieces = split(runtime, &map);
+        let mut attempts = 0;
+        let (workers, walked) = loop {
+            progress.begin("walking the heap", Some(map.bytes()));
+            let mut workers = walk(runtime, &pieces, collect, progress);
+            let mut walked: Vec<Walked> =
+                workers.iter_mut().flat_map(|worker| std::mem::take(&mut worker.walked)).collect();
+            walked.sort_by_key(|walked| walked.index);
+            if pieces.iter().zip(&walked).all(|(piece, walked)| piece.range.end == walked.landing) {
+                break (workers, walked);
+            }
+            attempts += 1;
+            pieces = if attempts < 3 { realign(&pieces, &walked) } else { map.spans.iter().map(whole).collect() };
+        };
+        let generations: Vec<Generation> = pieces.iter().map(|piece| piece.span.generation).collect();
+
+        let mut types: FxHashMap<Address, BTreeMap<Generation, Tally>> = FxHashMap::default();
+        for entry in
+            workers.into_iter().flat_map(|worker| worker.tallies.into_entries()).filter(|entry| entry.tally.objects > 0)
+        {
+            let (table, generation) = entry.key.parts(runtime.tables.layout.pointer);
+            types.entry(table).or_default().entry(generation).or_insert(Tally::EMPTY).add(&entry.tally);
+        }
+        let free = types.remove(&runtime.reader.free_type()).unwrap_or_default();
+        let problems = problems(runtime, &map, walked.iter().flat_map(|walked| &walked.gaps).collect())?;
+        let mut census = Self {
+            map,
+            types,
+            free,
+            problems,
+            runs: Vec::new(),
+            marked: Vec::new(),
+            locks: Vec::new(),
+            thread_objects: Vec::new(),
+        };
+        for (walked, generation) in walked.into_iter().zip(generations) {
+            census.runs.extend(walked.runs);
+            census.locks.extend(walked.locks);
+            census.thread_objects.extend(walked.threads);
+            census.marked.push(MarkedRun { generation, objects: walked.marked });
+        }
+        Ok(census)
+    }
+}
+
+fn whole(span: &Span) -> Piece<'_> {
+    Piece { span, range: span.range.clone() }
+}
+
+/// Cuts long spans, so that a heap of a few huge segments keeps every lane busy.
+fn split<'m>(runtime: &Runtime, map: &'m HeapMap) -> Vec<Piece<'m>> {
+    let (mut pieces, mut objects) = (Vec::new(), ObjectReader::new(runtime));
+    for span in &map.spans {
+        let mut start = span.range.start;
+        let held = runtime.target.memory.present(span.range.clone()).filter(|_| !span.generation.holds_large_objects());
+        for near in held.flat_map(|part| (part.start.0..part.end.0).step_by(PIECE_BYTES as usize).skip(1)) {
+            if let Some(seam) = resync::guess_start(&mut objects, Address(near), span).filter(|&seam| seam > start) {
+                pieces.push(Piece { span, range: start..seam });
+                start = seam;
+            }
+        }
+        pieces.push(Piece { span, range: start..span.range.end });
+    }
+    pieces
+}
+
+/// Moves each seam to where the piece before it landed.
+fn realign<'m>(pieces: &[Piece<'m>], walked: &[Walked]) -> Vec<Piece<'m>> {
+    let mut reached = Address::NULL;
+    let moved = pieces.iter().zip(walked).filter_map(|(piece, walked)| {
+        let start = piece.range.start.max(reached);
+        (start < piece.range.end).then(|| {
+            reached = walked.landing;
+            Piece { span: piece.span, range: start..reached }
+        })
+    });
+    moved.collect()
+}
+
+fn walk<'r, 't>(
+    runtime: &'r Runtime<'t>,
+    pieces: &[Piece],
+    collect: Collect,
+    progress: &dyn Progress,
+) -> Vec<Worker<'r, 't>> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut worker = Worker::new(runtime, collect);
+        let claimed = std::iter::from_fn(|| {
+            Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, pieces.get(index)?.clone())))
+        });
+        match runtime.tables.layout.pointer {
+            8 => worker.walk::<8>(claimed, progress),
+            _ => worker.walk::<4>(claimed, progress),
+        }
+        worker
+    };
+    let bytes: u64 = pieces.iter().map(|piece| piece.range.end.since(piece.range.start)).sum();
+    let useful = bytes.div_ceil(PIECE_BYTES).min(MOST_THREADS as u64) as usize;
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..std::thread::available_parallelism().map_or(1, usize::from).min(useful))
+            .map(|_| scope.spawn(work))
+            .collect();
+        [work()].into_iter().chain(helpers.into_iter().map(|helper| helper.join().unwrap())).collect()
+    })
+}
+
+fn problems(runtime: &Runtime, map: &HeapMap, gaps: Vec<&Gap>) -> Result<Vec<Problem>> {
+    let memory = &runtime.target.memory;
+    let length = |gap: &&Gap| gap.range.end.since(gap.range.start);
+    let is_missing = |gap: &Gap| memory.pointer(gap.range.start).is_none();
+    let missing: u64 = gaps.iter().copied().filter(|gap| is_missing(gap)).map(|gap| length(&gap)).sum();
+    if missing > map.bytes() / 2 && runtime.target.problems.is_empty() {
+        let message = "the dump holds no GC heap: it is a mini or triage dump. Take a full or a heap dump, with \
+                       `dotnet-dump collect -p PID`, `procdump -ma PID` or DOTNET_DbgMiniDumpType=4";
+        return Err(Error::new(ErrorCode::NoHeap, message));
+    }
+    let mut problems = map.problems.clone();
+    if map.gc_in_progress {
+        let message = "the dump was taken during a garbage collection, which moves objects, so counts may be off either way. Take another dump";
+        problems.push(Problem::new(ProblemCode::GcInProgress, message));
+    }
+    let described = |gap: &Gap| {
+        let (code, cause) = match (is_missing(gap), map.gc_in_progress) {
+            (true, _) => (ProblemCode::MissingMemory, "the dump lacks part of the heap"),
+            (false, true) => (ProblemCode::GcInProgress, "the collection was rearranging part of the heap"),
+            (false, false) => (ProblemCode::CorruptHeap, "an object's method table or length is damaged"),
+        };
+        let after = gap.last_good.map(|last| format!("; the last good object is at {last}")).unwrap_or_default();
+        Problem::new(code, format!("{cause}: {} bytes at {} were skipped{after}", length(&gap), gap.range.start))
+            .at(gap.range.clone())
+    };
+    let (listed, rest) = gaps.split_at(gaps.len().min(MOST_GAPS_LISTED));
+    problems.extend(listed.iter().map(|gap| described(gap)));
+    problems.extend(rest.first().map(|first| {
+        let bytes = rest.iter().map(length).sum();
+        Problem {
+            bytes: Some(bytes),
+            message: format!("{bytes} more bytes were skipped in {} other places", rest.len()),
+            ..described(first)
+        }
+    }));
+    Ok(problems)
+}

@@ -1,0 +1,255 @@
+//! One thread's share of the walk. Each object's size gives the next one's address, so a single walk
+//! waits on memory at every step. Taking turns between several pieces hides that wait.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::census::{Collect, Marked};
+use super::object::{HEADER_BYTES, Head, padded, size};
+use super::tally::{Entry, Key, Tally, TallyTable, Watch};
+use super::{Object, ObjectReader, Span, header, resync};
+use crate::clr::Runtime;
+use crate::{Address, Progress};
+
+const LANES: usize = 4;
+
+/// A part of a span. It may begin at a guess, which the piece before it confirms by landing there.
+#[derive(Clone)]
+pub struct Piece<'m> {
+    pub span: &'m Span,
+    pub range: Range<Address>,
+}
+
+/// Bytes in which no objects could be read.
+pub struct Gap {
+    pub range: Range<Address>,
+    pub last_good: Option<Address>,
+}
+
+/// What a piece held, apart from its counts.
+#[derive(Default)]
+pub struct Walked {
+    pub index: usize,
+    /// Past the piece's end if that was no object's start.
+    pub landing: Address,
+    pub runs: Vec<Span>,
+    pub gaps: Vec<Gap>,
+    pub marked: Vec<Marked>,
+    pub locks: Vec<Address>,
+    pub threads: Vec<Address>,
+}
+
+struct Lane<'m> {
+    piece: Piece<'m>,
+    cursor: Address,
+    run_start: Address,
+    found: Walked,
+}
+
+pub struct Worker<'r, 't> {
+    runtime: &'r Runtime<'t>,
+    objects: ObjectReader<'r>,
+    collect: Collect,
+    pub tallies: TallyTable,
+    pub walked: Vec<Walked>,
+}
+
+impl<'r, 't> Worker<'r, 't> {
+    pub fn new(runtime: &'r Runtime<'t>, collect: Collect) -> Self {
+        Self { runtime, objects: ObjectReader::new(runtime), collect, tallies: TallyTable::new(), walked: Vec::new() }
+    }
+
+    pub fn walk<'m, const P: usize>(
+        &mut self,
+        mut pieces: impl Iterator<Item = (usize, Piece<'m>)>,
+        progress: &dyn Progress,
+    ) {
+        let memory = &self.runtime.target.memory;
+        let (mut lanes, mut windows): (Vec<Lane>, Vec<Window>) = (Vec::new(), Vec::new());
+        loop {
+            for (index, piece) in pieces.by_ref().take(LANES - lanes.len()) {
+                let (cursor, found) = (piece.range.start, Walked { index, ..Walked::default() });
+                lanes.push(Lane { piece, cursor, run_start: cursor, found });
+                windows.push(Window::default());
+            }
+            let (runtime, tallies) = (self.runtime, &mut self.tallies);
+            let stopped = match lanes.len() {
+                0 => return,
+                1 => sprint::<P, 1>(runtime, tallies, &mut lanes, &windows),
+                2 => sprint::<P, 2>(runtime, tallies, &mut lanes, &windows),
+                3 => sprint::<P, 3>(runtime, tallies, &mut lanes, &windows),
+                _ => sprint::<P, LANES>(runtime, tallies, &mut lanes, &windows),
+            };
+            let lane = &mut lanes[stopped];
+            if lane.cursor < lane.piece.range.end {
+                self.step::<P>(lane);
+            }
+            let (start, left) = (lane.cursor - HEADER_BYTES, lane.piece.range.end.since(lane.cursor));
+            if left == 0 {
+                progress.advance(lane.piece.range.end.since(lane.piece.range.start));
+                windows.swap_remove(stopped);
+                self.walked.push(lanes.swap_remove(stopped).finish());
+            } else if windows[stopped].rest(lane.cursor).len() < P + 8 {
+                windows[stopped] = Window { bytes: memory.window(start, left), start };
+            }
+        }
+    }
+
+    /// Takes the one step that a sprint could not: a new type, the edge of a window, or damage.
+    fn step<const P: usize>(&mut self, lane: &mut Lane) {
+        let Some(object) = self.objects.object(lane.cursor, lane.piece.span) else {
+            return self.skip_damage::<P>(lane);
+        };
+        let (runtime, size) = (self.runtime, self.objects.size(&object));
+        let head = Head { header: object.header, method_table: object.method_table, length: object.length };
+        record(runtime, self.entry::<P>(&object), &mut lane.found, object.address, head, size);
+        lane.cursor = self.objects.end(&object);
+    }
+
+    fn entry<const P: usize>(&mut self, object: &Object) -> &mut Entry {
+        let (runtime, table) = (self.runtime, object.method_table);
+        let key = Key::new::<P>(table, object.generation);
+        self.tallies.get_or_insert(key, || {
+            let is_listed = self.collect == Collect::Everything && table != runtime.reader.free_type();
+            let watched = [(Watch::Lock, "System.Threading.Lock"), (Watch::Thread, "System.Threading.Thread")];
+            let watch = watched
+                .into_iter()
+                .find(|(_, name)| is_listed && runtime.is_core_type(table, name))
+                .map(|(watch, _)| watch);
+            Entry {
+                key,
+                shape: object.shape,
+                header_mask: if is_listed { header::MARKED } else { 0 },
+                watch,
+                tally: Tally::EMPTY,
+            }
+        })
+    }
+
+    fn skip_damage<const P: usize>(&mut self, lane: &mut Lane) {
+        let (span, end, stuck) = (lane.piece.span, lane.piece.range.end, lane.cursor);
+        let memory = &self.runtime.target.memory;
+        let is_unwritten = span.is_open
+            && memory.bytes(stuck, span.range.end.since(stuck)).is_some_and(|tail| tail.iter().all(|&byte| byte == 0));
+        let mut resume = end;
+        if !is_unwritten {
+            let walked = self.objects.walk(lane.run_start, span).take_while(|object| object.address < stuck);
+            let (before_last, mut last) = walked.fold((None, None), |(_, last), object| (last, Some(object)));
+            let array = last.filter(|last| last.shape.component_size != 0);
+            if let Some((array, start)) =
+                array.and_then(|array| Some((array, resync::start_inside(&mut self.objects, &array, span)?)))
+            {
+                let size = self.objects.size(&array);
+                let tally = &mut self.entry::<P>(&array).tally;
+                (tally.objects, tally.bytes) = (tally.objects.saturating_sub(1), tally.bytes.saturating_sub(size));
+                lane.found.marked.pop_if(|marked| marked.address == array.address);
+                (lane.cursor, last, resume) = (array.address, before_last, start);
+            } else {
+                resume = resync::next_start(&mut self.objects, stuck + P as u64..end, span).unwrap_or(end);
+            }
+            lane.found.gaps.push(Gap { range: lane.cursor..resume, last_good: last.map(|last| last.address) });
+        }
+        lane.end_run();
+        (lane.cursor, lane.run_start) = (resume, resume);
+    }
+}
+
+impl Lane<'_> {
+    fn end_run(&mut self) {
+        if self.run_start < self.cursor {
+            self.found.runs.push(self.piece.span.part(self.run_start..self.cursor));
+        }
+    }
+
+    fn finish(mut self) -> Walked {
+        self.end_run();
+        self.found.marked.shrink_to_fit();
+        Walked { landing: self.cursor, ..self.found }
+    }
+}
+
+/// Bytes of a piece that can be read without a look-up.
+#[derive(Default)]
+struct Window<'r> {
+    bytes: Cow<'r, [u8]>,
+    start: Address,
+}
+
+impl Window<'_> {
+    /// From the header of the object at `cursor`.
+    fn rest(&self, cursor: Address) -> &[u8] {
+        let offset = usize::try_from((cursor - HEADER_BYTES).0.wrapping_sub(self.start.0));
+        offset.ok().and_then(|offset| self.bytes.get(offset..)).unwrap_or_default()
+    }
+}
+
+/// Counts objects in `N` lanes by turns, until one meets something unusual. Says which.
+#[inline(never)]
+fn sprint<const P: usize, const N: usize>(
+    runtime: &Runtime,
+    tallies: &mut TallyTable,
+    lanes: &mut [Lane],
+    windows: &[Window],
+) -> usize {
+    let lanes: &mut [Lane; N] = lanes.try_into().unwrap();
+    let mut rests: [&[u8]; N] = std::array::from_fn(|lane| windows[lane].rest(lanes[lane].cursor));
+    let ends: [Address; N] = std::array::from_fn(|lane| lanes[lane].cursor + rests[lane].len() as u64);
+    let generations: [_; N] = std::array::from_fn(|lane| lanes[lane].piece.span.generation);
+    let stopped = 'turns: loop {
+        for lane in 0..N {
+            let (rest, generation) = (rests[lane], generations[lane]);
+            let Some(head) = Head::parse::<P>(rest) else { break 'turns lane };
+            let Some(entry) = tallies.get(Key::new::<P>(head.method_table, generation)) else { break 'turns lane };
+            let size = size(entry.shape, head.length, P as u64);
+            let stride = usize::try_from(padded(size, generation, P as u64));
+            let Some(after) = stride.ok().and_then(|stride| rest.get(stride..)) else { break 'turns lane };
+            prefetch(after);
+            record(runtime, entry, &mut lanes[lane].found, ends[lane] - rest.len() as u64, head, size);
+            rests[lane] = after;
+        }
+    };
+    for lane in 0..N {
+        lanes[lane].cursor = ends[lane] - rests[lane].len() as u64;
+    }
+    stopped
+}
+
+#[inline(always)]
+fn record(runtime: &Runtime, entry: &mut Entry, found: &mut Walked, address: Address, head: Head, size: u64) {
+    entry.tally.count(address, size);
+    if head.header & entry.header_mask != 0 || entry.watch.is_some() {
+        set_aside(runtime, entry, found, address, head);
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn set_aside(
+    runtime: &Runtime,
+    entry: &Entry,
+    found: &mut Walked,
+    address: Address,
+    Head { header, method_table, length }: Head,
+) {
+    if header & entry.header_mask != 0 {
+        found.marked.push(Marked { address, method_table, header, length });
+    }
+    let is_in_use =
+        || runtime.tables.layout.lock_object(&runtime.target.memory, address).is_some_and(|lock| lock.is_in_use());
+    match entry.watch {
+        Some(Watch::Lock) if is_in_use() => found.locks.push(address),
+        Some(Watch::Thread) => found.threads.push(address),
+        _ => {}
+    }
+}
+
+#[inline(always)]
+fn prefetch(_bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        const AHEAD: usize = 512;
+        _mm_prefetch::<_MM_HINT_T0>(_bytes.as_ptr().wrapping_add(AHEAD).cast());
+    }
+}

@@ -1,0 +1,16 @@
+//! The one heap walk, and object headers. Nothing here knows which reader describes the runtime.
+
+mod census;
+mod generation;
+pub mod header;
+mod lanes;
+mod map;
+mod object;
+mod resync;
+mod tally;
+
+pub use census::{Census, Collect, Marked, MarkedRun};
+pub use generation::Generation;
+pub use map::{HeapMap, Span};
+pub use object::{Object, ObjectReader};
+pub use tally::Tally;

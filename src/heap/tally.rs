@@ -1,0 +1,124 @@
+//! Counts objects by type and generation, in a table that also serves the walk its shapes.
+
+use super::Generation;
+use crate::Address;
+use crate::clr::method_table::Shape;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Tally {
+    pub objects: u64,
+    pub bytes: u64,
+    /// The highest possible address if there are no objects.
+    pub lowest: Address,
+}
+
+impl Tally {
+    pub const EMPTY: Self = Self { objects: 0, bytes: 0, lowest: Address(u64::MAX) };
+
+    #[inline(always)]
+    pub fn count(&mut self, address: Address, size: u64) {
+        self.objects += 1;
+        self.bytes += size;
+        self.lowest = self.lowest.min(address);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        *self = Self {
+            objects: self.objects + other.objects,
+            bytes: self.bytes + other.bytes,
+            lowest: self.lowest.min(other.lowest),
+        };
+    }
+}
+
+/// A method table and a generation in one word, so that a look-up is one comparison.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Key(u64);
+
+impl Key {
+    const VACANT: Self = Self(u64::MAX);
+
+    #[inline(always)]
+    pub fn new<const P: usize>(method_table: Address, generation: Generation) -> Self {
+        Self(if P == 8 { method_table.0 } else { method_table.0 << 3 } | generation as u64)
+    }
+
+    pub fn parts(self, pointer: u64) -> (Address, Generation) {
+        (Address(if pointer == 8 { self.0 & !7 } else { self.0 >> 3 }), Generation::ALL[self.0 as usize & 7])
+    }
+}
+
+/// Objects that the walk sets aside whatever their header says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Watch {
+    Lock,
+    Thread,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub key: Key,
+    pub shape: Shape,
+    /// The header bits that make an object worth listing.
+    pub header_mask: u32,
+    pub watch: Option<Watch>,
+    pub tally: Tally,
+}
+
+/// Open addressing. The standard map takes twice as long for the walk's one look-up per object.
+pub struct TallyTable {
+    entries: Vec<Entry>,
+    used: usize,
+}
+
+impl TallyTable {
+    pub fn new() -> Self {
+        Self::with_slots(1 << 10)
+    }
+
+    fn with_slots(slots: usize) -> Self {
+        let shape = Shape { base_size: 0, component_size: 0, has_references: false };
+        Self {
+            entries: vec![Entry { key: Key::VACANT, shape, header_mask: 0, watch: None, tally: Tally::EMPTY }; slots],
+            used: 0,
+        }
+    }
+
+    /// The key's slot, or the vacant one where it would go.
+    #[inline(always)]
+    fn slot(entries: &[Entry], key: Key) -> Result<usize, usize> {
+        let mask = entries.len() - 1;
+        let mut slot = (key.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize & mask;
+        loop {
+            match entries[slot].key {
+                found if found == key => return Ok(slot),
+                Key::VACANT => return Err(slot),
+                _ => slot = (slot + 1) & mask,
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&mut self, key: Key) -> Option<&mut Entry> {
+        Self::slot(&self.entries, key).ok().map(|slot| &mut self.entries[slot])
+    }
+
+    pub fn get_or_insert(&mut self, key: Key, entry: impl FnOnce() -> Entry) -> &mut Entry {
+        // A collision costs a mispredicted branch on every object of the type, so small tables stay sparse.
+        let sparseness = if self.entries.len() < 1 << 15 { 8 } else { 2 };
+        if self.used * sparseness >= self.entries.len() {
+            let smaller = std::mem::replace(self, Self::with_slots(2 * self.entries.len()));
+            smaller.into_entries().for_each(|entry| _ = self.get_or_insert(entry.key, || entry));
+        }
+        let slot = Self::slot(&self.entries, key).unwrap_or_else(|vacant| {
+            self.entries[vacant] = entry();
+            self.used += 1;
+            vacant
+        });
+        &mut self.entries[slot]
+    }
+
+    pub fn into_entries(self) -> impl Iterator<Item = Entry> {
+        self.entries.into_iter().filter(|entry| entry.key != Key::VACANT)
+    }
+}
