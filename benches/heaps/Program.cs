@@ -1,10 +1,9 @@
 using System;
 using System.Diagnostics;
-using System.Threading;
 
 namespace Heaps;
 
-/// <summary>Builds one heap shape, prints "ready PID" and waits to be dumped.</summary>
+/// <summary>Builds one heap shape, prints "ready PID ADDRESS" and waits to be dumped, until its input ends.</summary>
 static class Program
 {
     static object root;
@@ -14,14 +13,19 @@ static class Program
         Func<int, object> build = args.Length == 2 ? ShapeNamed(args[0]) : null;
         if (build == null || !int.TryParse(args[1], out int size))
         {
-            Console.Error.WriteLine("usage: Heaps mixed|hashed|threads SIZE");
+            Console.Error.WriteLine("usage: Heaps mixed|hashed|threads|list|array|tiny|types|sync-blocks|large|fragmented SIZE");
             return 2;
         }
 
         root = build(size);
-        Console.WriteLine($"ready {Process.GetCurrentProcess().Id}");
-        Thread.Sleep(Timeout.Infinite);
-        return 0;
+        int pid = Process.GetCurrentProcess().Id;
+        int collections = GC.CollectionCount(0);
+        Console.WriteLine($"ready {pid} 0x{FarObject.AddressUnder(root):x}");
+        Console.OpenStandardInput().ReadByte();
+        if (GC.CollectionCount(0) == collections)
+            return 0;
+        Console.Error.WriteLine("a collection ran after the address was taken");
+        return 1;
     }
 
     static Func<int, object> ShapeNamed(string name) => name switch
@@ -29,6 +33,13 @@ static class Program
         "mixed" => MixedShape.Build,
         "hashed" => HashedShape.Build,
         "threads" => ThreadsShape.Build,
+        "list" => ListShape.Build,
+        "array" => ArrayShape.Build,
+        "tiny" => TinyShape.Build,
+        "types" => TypesShape.Build,
+        "sync-blocks" => SyncBlocksShape.Build,
+        "large" => LargeShape.Build,
+        "fragmented" => FragmentedShape.Build,
         _ => null,
     };
 }
