@@ -17,7 +17,13 @@ static class Program
             return 2;
         }
 
-        var options = new DataTargetOptions { UseLockFreeMemoryMapReader = true, FileLocator = new OfflineLocator() };
+        var options = new DataTargetOptions
+        {
+            UseLockFreeMemoryMapReader = true,
+            FileLocator = new OfflineLocator(),
+            // Each thread adds two, so the default refuses a process of 5,000 threads.
+            Limits = new DataTargetLimits { MaxElfProgramHeaders = ushort.MaxValue },
+        };
         // Never disposed: the process is about to end, and unloading would only add to ClrMD's time.
         DataTarget target = DataTarget.LoadDump(args[1], options);
         // A Linux DAC carries no file version that ClrMD could match.
