@@ -4,11 +4,49 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use super::Result;
-use super::report::{FreeBlocks, Generation, Hex, MarkedObject, Report, Tally};
+use super::dump::Dump;
+use super::job::{ANALYZE, Check, Format, RETAINED, Reader};
+use super::programs::{self, ClrMd, run_for_json};
+use super::report::{FreeBlocks, Generation, Hex, MarkedObject, Report, Retention, Tally};
 
 const SHOWN_DIFFERENCES: usize = 10;
 
-pub fn check(clrdump: &Report, clrmd: &Report) -> Result<()> {
+/// What ClrMD found.
+pub enum Expected {
+    Census(Report),
+    Reachable(Retention),
+}
+
+impl Expected {
+    pub fn ask(clrmd: &ClrMd, check: Check, dump: &Dump) -> Result<Self> {
+        Ok(match check {
+            Check::Census => Self::Census(run_for_json(clrmd.command(&ANALYZE, dump))?),
+            Check::Reachable => Self::Reachable(run_for_json(clrmd.command(&RETAINED, dump))?),
+        })
+    }
+
+    pub fn require_of(&self, reader: Reader, dump: &Dump) -> Result<()> {
+        let clrdump = |subcommand| programs::clrdump(subcommand, Format::Json, reader, dump);
+        match self {
+            Self::Census(expected) => compare_census(&run_for_json(clrdump(ANALYZE.subcommand)?)?, expected),
+            Self::Reachable(expected) => {
+                let found: Retention = run_for_json(clrdump(RETAINED.subcommand)?)?;
+                compare_reachable(reader, &found.reachable, &expected.reachable)
+            }
+        }
+    }
+}
+
+fn compare_reachable(reader: Reader, clrdump: &Tally, clrmd: &Tally) -> Result<()> {
+    let agrees = match reader {
+        Reader::Dac => clrdump == clrmd,
+        // It scans stacks conservatively, so it may reach more.
+        Reader::Native => clrdump.objects >= clrmd.objects && clrdump.bytes >= clrmd.bytes,
+    };
+    if agrees { Ok(()) } else { Err(format!("clrdump reaches {clrdump:?}, and ClrMD {clrmd:?}").into()) }
+}
+
+fn compare_census(clrdump: &Report, clrmd: &Report) -> Result<()> {
     let differences = [
         describe_differences("types", &tallies(clrdump), &tallies(clrmd)),
         describe_differences("free blocks", &free_blocks(clrdump), &free_blocks(clrmd)),

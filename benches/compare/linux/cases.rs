@@ -2,25 +2,40 @@
 
 use std::fmt;
 
+use super::job::{ANALYZE, Job, RETAINED, ROOTS, Subcommand, THREADS};
 use Baseline::{Cat, ClrMd, Floor};
+use Subcommand::{Analyze, Retained, Roots};
 use Target::{AtMost, FasterThan};
 
 #[rustfmt::skip]
-pub const CASES: &[Case] = &[
-    warm("regions",    "regions",    ANALYZE, &[AtMost(2.5, Floor), FasterThan(20.0, ClrMd)]),
-    warm("segments",   "segments",   ANALYZE, &[AtMost(5.0, Floor)]),
-    warm("hashed",     "hashed",     ANALYZE, &[FasterThan(4.0, ClrMd)]),
-    warm("small",      "small",      ANALYZE, &[FasterThan(4.0, ClrMd)]),
-    warm("powershell", "powershell", ANALYZE, &[]),
-    warm("threads",    "threads",    THREADS, &[FasterThan(2.0, ClrMd)]),
-    memory("memory",   &["small", "regions", "hashed"]),
-    cold("cold",       "regions",    ANALYZE, &[AtMost(1.3, Cat)]),
+pub const DEFAULT_CASES: &[Case] = &[
+    warm("regions",    "regions",    ANALYZE,  &[AtMost(2.5, Floor), FasterThan(20.0, ClrMd)]),
+    warm("segments",   "segments",   ANALYZE,  &[AtMost(5.0, Floor)]),
+    warm("hashed",     "hashed",     ANALYZE,  &[FasterThan(4.0, ClrMd)]),
+    warm("small",      "small",      ANALYZE,  &[FasterThan(4.0, ClrMd)]),
+    warm("powershell", "powershell", ANALYZE,  &[]),
+    warm("threads",    "threads",    THREADS,  &[FasterThan(2.0, ClrMd)]),
+    warm("retained",   "regions",    RETAINED, &[FasterThan(3.0, ClrMd)]),
+    warm("roots",      "regions",    ROOTS,    &[FasterThan(10.0, ClrMd)]),
+    Case { name: "memory",          measure: Measure::AnalyzeMemory(&["small", "regions", "hashed"]) },
+    Case { name: "retained-memory", measure: Measure::RetainedMemory("regions") },
+    growth("list",  ["list-quarter", "list"],   &[Retained, Roots]),
+    growth("array", ["array-quarter", "array"], &[Retained, Roots]),
+    cold("cold",       "regions",    ANALYZE,  &[AtMost(1.3, Cat)]),
 ];
 
-pub const ANALYZE: Job = Job { command: "analyze", clrmd_mode: "analyze", readers: &[Reader::Dac, Reader::Native] };
-
-/// Only the DAC walks live stacks.
-const THREADS: Job = Job { command: "threads", clrmd_mode: "stacks", readers: &[Reader::Dac] };
+/// These take long, and `sweep-huge` needs 11 GB of memory and of disk.
+pub const CASES_ON_DEMAND: &[Case] = &[
+    Case { name: "sweep-regions", measure: Measure::Sweep("regions") },
+    sweep("sweep-types"),
+    sweep("sweep-sync-blocks"),
+    sweep("sweep-threads"),
+    sweep("sweep-loh"),
+    sweep("sweep-fragmented"),
+    sweep("sweep-ranges"),
+    sweep("sweep-huge"),
+    growth("huge-growth", ["sweep-huge-tenth", "sweep-huge"], &[Analyze, Retained, Roots]),
+];
 
 pub struct Case {
     pub name: &'static str,
@@ -30,7 +45,13 @@ pub struct Case {
 pub enum Measure {
     Speed(Race),
     /// The private memory that `analyze` needs for each of these dumps, the smallest first.
-    Memory(&'static [&'static str]),
+    AnalyzeMemory(&'static [&'static str]),
+    /// The private memory that `retained` needs for each object of this dump.
+    RetainedMemory(&'static str),
+    /// How time and private memory grow from the smaller dump of a shape to the larger.
+    Growth([&'static str; 2], &'static [Subcommand]),
+    /// The time of every command on this dump.
+    Sweep(&'static str),
 }
 
 pub struct Race {
@@ -39,19 +60,6 @@ pub struct Race {
     pub cache: Cache,
     pub baselines: &'static [Baseline],
     pub targets: &'static [Target],
-}
-
-/// One piece of work, as each tool is asked for it.
-pub struct Job {
-    pub command: &'static str,
-    pub clrmd_mode: &'static str,
-    pub readers: &'static [Reader],
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reader {
-    Dac,
-    Native,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,8 +92,12 @@ const fn cold(name: &'static str, dump: &'static str, job: Job, targets: &'stati
     Case { name, measure }
 }
 
-const fn memory(name: &'static str, dumps: &'static [&'static str]) -> Case {
-    Case { name, measure: Measure::Memory(dumps) }
+const fn growth(name: &'static str, dumps: [&'static str; 2], subcommands: &'static [Subcommand]) -> Case {
+    Case { name, measure: Measure::Growth(dumps, subcommands) }
+}
+
+const fn sweep(dump: &'static str) -> Case {
+    Case { name: dump, measure: Measure::Sweep(dump) }
 }
 
 impl Target {
@@ -118,16 +130,6 @@ impl fmt::Display for Baseline {
             Floor => "the floor",
             ClrMd => "ClrMD",
             Cat => "`cat`",
-        })
-    }
-}
-
-/// As `--reader` spells it.
-impl fmt::Display for Reader {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Dac => "dac",
-            Self::Native => "native",
         })
     }
 }

@@ -6,6 +6,7 @@ use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use super::Result;
+use super::job::{BOTH_READERS, Reader};
 use super::programs::run_script;
 
 pub struct Dump {
@@ -23,6 +24,18 @@ impl Dump {
         // Writeback would disturb the timings, and dirty pages cannot be evicted.
         File::open(&path)?.sync_all()?;
         Ok(Self { path, dotnet_root, dac })
+    }
+
+    /// A Windows runtime's DAC does not load here.
+    pub fn readers(&self) -> &'static [Reader] {
+        if self.dac.exists() { BOTH_READERS } else { &[Reader::Native] }
+    }
+
+    /// The address of an object far from the roots, as the dumped program stated it.
+    pub fn far_object(&self) -> Result<String> {
+        let path = self.path.with_extension("address");
+        let line = fs::read_to_string(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        Ok(line.trim_end().to_owned())
     }
 
     pub fn evict_from_page_cache(&self) -> io::Result<()> {

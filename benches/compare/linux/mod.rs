@@ -4,11 +4,16 @@ mod agreement;
 mod cases;
 mod dump;
 mod floor;
+mod growth;
+mod job;
+mod limits;
 mod memory;
 mod programs;
 mod report;
 mod speed;
+mod sweep;
 mod table;
+mod timing;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -16,7 +21,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
-use cases::{CASES, Measure};
+use cases::{CASES_ON_DEMAND, Case, DEFAULT_CASES, Measure};
 use programs::ClrMd;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -40,8 +45,8 @@ struct Args {
     #[arg(long, hide = true)]
     bench: bool,
 
-    /// The cases to run [default: all]
-    #[arg(value_name = "CASE", value_parser = PossibleValuesParser::new(CASES.iter().map(|case| case.name)))]
+    /// The cases to run [default: all but the sweeps and huge-growth]
+    #[arg(value_name = "CASE", value_parser = PossibleValuesParser::new(all_cases().map(|case| case.name)))]
     cases: Vec<String>,
 }
 
@@ -65,17 +70,28 @@ pub fn main() -> ExitCode {
     }
 }
 
+fn all_cases() -> impl Iterator<Item = &'static Case> {
+    DEFAULT_CASES.iter().chain(CASES_ON_DEMAND)
+}
+
+fn chosen_cases(names: &[String]) -> Vec<&'static Case> {
+    if names.is_empty() {
+        return DEFAULT_CASES.iter().collect();
+    }
+    all_cases().filter(|case| names.iter().any(|name| name == case.name)).collect()
+}
+
 fn run_cases(args: &Args) -> Result<()> {
     let clrmd = args.clrmd.as_deref().map(ClrMd::build).transpose()?;
     let mut rows = Vec::new();
-    for case in CASES {
-        if !args.cases.is_empty() && !args.cases.iter().any(|name| name == case.name) {
-            continue;
-        }
+    for case in chosen_cases(&args.cases) {
         eprintln!("running {}", case.name);
         rows.extend(match &case.measure {
             Measure::Speed(race) => speed::measure(case.name, race, clrmd.as_ref(), args.runs)?,
-            Measure::Memory(dumps) => memory::measure(case.name, dumps)?,
+            Measure::AnalyzeMemory(dumps) => memory::of_analyze(case.name, dumps)?,
+            Measure::RetainedMemory(dump) => memory::of_retained(case.name, dump)?,
+            Measure::Growth(dumps, subcommands) => growth::measure(case.name, *dumps, subcommands, args.runs)?,
+            Measure::Sweep(dump) => sweep::measure(case.name, dump, args.runs)?,
         });
     }
     table::print(&rows);

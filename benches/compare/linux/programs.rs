@@ -4,18 +4,22 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::Result;
-use super::cases::{Job, Reader};
-use super::dump::Dump;
+use serde::de::DeserializeOwned;
 
-pub fn clrdump(job: &Job, reader: Reader, dump: &Dump) -> Command {
+use super::Result;
+use super::dump::Dump;
+use super::job::{Format, Job, Reader, Subcommand};
+
+pub fn clrdump(subcommand: Subcommand, format: Format, reader: Reader, dump: &Dump) -> Result<Command> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_clrdump"));
-    command
-        .arg(job.command)
-        .arg(&dump.path)
-        .args(["--json", "--reader", &reader.to_string()])
-        .env("DOTNET_ROOT", &dump.dotnet_root);
-    command
+    command.arg(subcommand.to_string()).arg(&dump.path);
+    match subcommand {
+        Subcommand::Inspect | Subcommand::Roots => command.arg(dump.far_object()?),
+        Subcommand::Diff => command.arg(&dump.path),
+        _ => &mut command,
+    };
+    command.args(format.flag()).args(["--reader", &reader.to_string()]).env("DOTNET_ROOT", &dump.dotnet_root);
+    Ok(command)
 }
 
 pub fn floor(dump: &Dump) -> Result<Command> {
@@ -54,6 +58,11 @@ impl ClrMd {
 pub fn run_script(script: &str, argument: &OsStr) -> Result<String> {
     let mut command = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(script));
     Ok(String::from_utf8(run(command.arg(argument).stderr(Stdio::inherit()))?)?)
+}
+
+pub fn run_for_json<T: DeserializeOwned>(mut command: Command) -> Result<T> {
+    serde_json::from_slice(&run(&mut command)?)
+        .map_err(|error| format!("{command:?} printed no valid report: {error}").into())
 }
 
 /// Returns the command's stdout. Any exit code but 0 is an error, so a partial result is one too.

@@ -1,13 +1,9 @@
-//! The part of `analyze --json` that the ClrMD driver writes too.
+//! The parts of `analyze --json` and `retained --json` that the ClrMD driver writes too.
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::process::Command;
 
 use serde::{Deserialize, Deserializer, de};
-
-use super::Result;
-use super::programs::run;
 
 #[derive(Deserialize)]
 pub struct Report {
@@ -15,17 +11,21 @@ pub struct Report {
     pub headers: Headers,
 }
 
-impl Report {
-    pub fn printed_by(mut command: Command) -> Result<Self> {
-        serde_json::from_slice(&run(&mut command)?)
-            .map_err(|error| format!("{command:?} printed no valid report: {error}").into())
-    }
+#[derive(Deserialize)]
+pub struct Retention {
+    pub reachable: Tally,
 }
 
 #[derive(Deserialize)]
 pub struct Heap {
     pub generations: BTreeMap<Generation, FreeBlocks>,
     pub types: Vec<TypeRow>,
+}
+
+impl Heap {
+    pub fn objects(&self) -> u64 {
+        self.types.iter().flat_map(|row| row.generations.values()).map(|tally| tally.objects).sum()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,8 +54,8 @@ pub struct TypeRow {
 
 #[derive(Debug, Deserialize, PartialEq)]
 pub struct Tally {
-    objects: u64,
-    bytes: u64,
+    pub objects: u64,
+    pub bytes: u64,
 }
 
 #[derive(Deserialize)]
@@ -85,7 +85,7 @@ enum HeaderState {
 pub struct Hex(u64);
 
 impl<'de> Deserialize<'de> for Hex {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let digits = <&str>::deserialize(deserializer)?.trim_start_matches("0x");
         u64::from_str_radix(digits, 16).map(Self).map_err(de::Error::custom)
     }

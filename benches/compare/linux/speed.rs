@@ -1,20 +1,15 @@
 //! Times whole processes side by side.
 
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::cases::{ANALYZE, Baseline, Cache, Race, Reader, Target};
+use super::Result;
+use super::agreement::Expected;
+use super::cases::{Baseline, Cache, Race, Target};
 use super::dump::Dump;
+use super::job::{Format, Reader};
 use super::programs::{self, ClrMd};
-use super::report::Report;
 use super::table::{Measurement, Row, Verdict};
-use super::{Result, agreement};
-
-struct Runner {
-    command: Command,
-    /// The first failure ends this runner's race.
-    times: Result<Vec<Duration>>,
-}
+use super::timing::{Runner, describe_ratio, seconds, take_turns};
 
 struct BaselineTime {
     baseline: Baseline,
@@ -26,16 +21,8 @@ pub fn measure(case: &str, race: &Race, clrmd: Option<&ClrMd>, runs: u16) -> Res
     let mut readers = reader_runners(race, clrmd, &dump)?;
     let mut baselines = baseline_runners(race, clrmd, &dump)?;
 
-    // Taking turns spreads the machine's drift evenly. The extra first round only warms up.
-    for _ in 0..=runs {
-        let baselines = baselines.iter_mut().map(|(_, runner)| runner);
-        for runner in baselines.chain(readers.iter_mut().map(|(_, runner)| runner)) {
-            if race.cache == Cache::Cold {
-                dump.evict_from_page_cache()?;
-            }
-            runner.run_once();
-        }
-    }
+    let runners = baselines.iter_mut().map(|(_, runner)| runner).chain(readers.iter_mut().map(|(_, runner)| runner));
+    take_turns(runners, runs, (race.cache == Cache::Cold).then_some(&dump))?;
 
     let baselines = baselines
         .into_iter()
@@ -53,16 +40,14 @@ pub fn measure(case: &str, race: &Race, clrmd: Option<&ClrMd>, runs: u16) -> Res
 
 /// A reader that disagrees with ClrMD starts out as failed, and so is never timed.
 fn reader_runners(race: &Race, clrmd: Option<&ClrMd>, dump: &Dump) -> Result<Vec<(Reader, Runner)>> {
-    let expected = clrmd.map(|clrmd| Report::printed_by(clrmd.command(&ANALYZE, dump))).transpose()?;
-    let check = |reader| match &expected {
-        Some(expected) => agreement::check(&Report::printed_by(programs::clrdump(&ANALYZE, reader, dump))?, expected),
-        None => Ok(()),
+    let expected = clrmd.map(|clrmd| Expected::ask(clrmd, race.job.check, dump)).transpose()?;
+    let checked_command = |reader| {
+        if let Some(expected) = &expected {
+            expected.require_of(reader, dump)?;
+        }
+        programs::clrdump(race.job.subcommand, Format::Json, reader, dump)
     };
-    let runner = |reader| Runner {
-        command: programs::clrdump(&race.job, reader, dump),
-        times: check(reader).map(|()| Vec::new()),
-    };
-    Ok(race.job.readers.iter().map(|&reader| (reader, runner(reader))).collect())
+    Ok(race.job.readers.iter().map(|&reader| (reader, Runner::new(checked_command(reader)))).collect())
 }
 
 fn baseline_runners(race: &Race, clrmd: Option<&ClrMd>, dump: &Dump) -> Result<Vec<(Baseline, Runner)>> {
@@ -74,27 +59,9 @@ fn baseline_runners(race: &Race, clrmd: Option<&ClrMd>, dump: &Dump) -> Result<V
             (Baseline::ClrMd, Some(clrmd)) => clrmd.command(&race.job, dump),
             (Baseline::ClrMd, None) => continue,
         };
-        runners.push((baseline, Runner { command, times: Ok(Vec::new()) }));
+        runners.push((baseline, Runner::new(Ok(command))));
     }
     Ok(runners)
-}
-
-impl Runner {
-    fn run_once(&mut self) {
-        let Ok(times) = &mut self.times else { return };
-        let start = Instant::now();
-        match programs::run(self.command.stdout(Stdio::null())) {
-            Ok(_) => times.push(start.elapsed()),
-            Err(error) => self.times = Err(error),
-        }
-    }
-
-    /// Of all runs but the warm-up.
-    fn median(self) -> Result<Duration> {
-        let times = &mut self.times?[1..];
-        times.sort();
-        Ok((times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2)
-    }
 }
 
 fn judge(time: Duration, baselines: &[BaselineTime], targets: &[Target]) -> Measurement {
@@ -102,19 +69,11 @@ fn judge(time: Duration, baselines: &[BaselineTime], targets: &[Target]) -> Meas
         Some(baseline) => Verdict::met_if(target.is_met_by(time.div_duration_f64(baseline.time))),
         None => Verdict::NeedsClrMd,
     };
-    let describe_ratio = |it: &BaselineTime| match time.div_duration_f64(it.time) {
-        ratio if ratio < 1.0 => format!("{:.1}x faster than {}", ratio.recip(), it.baseline),
-        ratio => format!("{ratio:.2}x {}", it.baseline),
-    };
     Measurement {
         value: seconds(time),
-        ratios: list(baselines.iter().map(describe_ratio)),
+        ratios: list(baselines.iter().map(|it| describe_ratio(time, it.baseline, it.time))),
         verdict: targets.iter().map(verdict_on).max().unwrap_or(Verdict::NoTarget),
     }
-}
-
-fn seconds(time: Duration) -> String {
-    format!("{:.3} s", time.as_secs_f64())
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

@@ -1,7 +1,7 @@
 //! The Markdown table of results.
 
 use super::Result;
-use super::cases::Reader;
+use super::job::Reader;
 
 pub struct Row {
     pub case: String,

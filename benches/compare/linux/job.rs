@@ -1,0 +1,92 @@
+//! What clrdump is asked to do, and how the same is asked of ClrMD.
+
+use std::fmt;
+
+use Subcommand::{Analyze, Diff, Inspect, Locks, Objects, Retained, Roots, Stats, Threads};
+
+pub const BOTH_READERS: &[Reader] = &[Reader::Dac, Reader::Native];
+
+pub const ANALYZE: Job =
+    Job { subcommand: Analyze, clrmd_mode: "analyze", readers: BOTH_READERS, check: Check::Census };
+pub const RETAINED: Job =
+    Job { subcommand: Retained, clrmd_mode: "mark", readers: BOTH_READERS, check: Check::Reachable };
+pub const ROOTS: Job = Job { subcommand: Roots, ..RETAINED };
+/// Only the DAC walks live stacks.
+pub const THREADS: Job = Job { subcommand: Threads, clrmd_mode: "stacks", readers: &[Reader::Dac], ..ANALYZE };
+
+/// One piece of work, as each tool is asked for it.
+pub struct Job {
+    pub subcommand: Subcommand,
+    pub clrmd_mode: &'static str,
+    pub readers: &'static [Reader],
+    pub check: Check,
+}
+
+/// What the two tools must agree on before a job is timed.
+#[derive(Clone, Copy)]
+pub enum Check {
+    Census,
+    Reachable,
+}
+
+/// Those that read a dump.
+#[derive(Clone, Copy)]
+pub enum Subcommand {
+    Analyze,
+    Stats,
+    Objects,
+    Inspect,
+    Locks,
+    Threads,
+    Retained,
+    Roots,
+    Diff,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    Dac,
+    Native,
+}
+
+impl Subcommand {
+    pub const ALL: [Self; 9] = [Analyze, Stats, Objects, Inspect, Locks, Threads, Retained, Roots, Diff];
+}
+
+impl Format {
+    pub fn flag(self) -> Option<&'static str> {
+        (self == Self::Json).then_some("--json")
+    }
+}
+
+impl fmt::Display for Subcommand {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Analyze => "analyze",
+            Stats => "stats",
+            Objects => "objects",
+            Inspect => "inspect",
+            Locks => "locks",
+            Threads => "threads",
+            Retained => "retained",
+            Roots => "roots",
+            Diff => "diff",
+        })
+    }
+}
+
+/// As `--reader` spells it.
+impl fmt::Display for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Dac => "dac",
+            Self::Native => "native",
+        })
+    }
+}
