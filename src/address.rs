@@ -82,9 +82,15 @@ fn hex(value: u64, digits: usize, buffer: &mut [u8; 18]) -> &str {
 
 macro_rules! written_in_hex {
     ($name:ident, $digits:literal, $pattern:literal) => {
+        impl $name {
+            pub fn spell(self, buffer: &mut [u8; 18]) -> &str {
+                hex(self.0.into(), $digits, buffer)
+            }
+        }
+
         impl fmt::Display for $name {
             fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.pad(hex(self.0.into(), $digits, &mut [0; 18]))
+                formatter.pad(self.spell(&mut [0; 18]))
             }
         }
 
@@ -96,7 +102,7 @@ macro_rules! written_in_hex {
 
         impl Serialize for $name {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(hex(self.0.into(), $digits, &mut [0; 18]))
+                serializer.serialize_str(self.spell(&mut [0; 18]))
             }
         }
 

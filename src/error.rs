@@ -1,12 +1,12 @@
 //! Why there is no result.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// A failure that leaves nothing to report. The message names the cause and the next step.
-#[derive(Debug, Clone, thiserror::Error, Serialize, JsonSchema)]
+#[derive(Debug, Clone, thiserror::Error, Deserialize, Serialize, JsonSchema)]
 #[error("{message}")]
 pub struct Error {
     pub code: ErrorCode,
@@ -19,7 +19,7 @@ impl Error {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorCode {
     /// The file or process could not be opened or read.
@@ -39,4 +39,9 @@ pub enum ErrorCode {
     NoHeap,
     NoTypeData,
     NoSuchObject,
+    /// JSON that is not a saved report of the kind needed.
+    BadReport,
+    Unwritable,
+    /// The analysis itself ended abnormally.
+    Crashed,
 }

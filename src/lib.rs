@@ -1,9 +1,11 @@
 mod address;
+pub mod analysis;
 pub mod clr;
 mod error;
 pub mod heap;
 mod problem;
 mod progress;
+pub mod render;
 pub mod report;
 pub mod target;
 

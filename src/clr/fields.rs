@@ -6,6 +6,8 @@ use crate::Address;
 #[derive(Debug, Clone)]
 pub struct Field {
     pub name: String,
+    pub row: u32,
+    pub declared_by: Address,
     /// From the first field's place or, for a static field, from the base of its kind.
     pub offset: u64,
     pub kind: FieldKind,
@@ -59,22 +61,27 @@ impl Runtime<'_> {
         }
         let definition = self.tables.definition(table)?;
         let declared = self.assembly(definition.module).metadata.as_ref()?.fields(definition.row)?;
-        let first_row = declared.first().map_or(0, |field| field.row);
         let read = |index: usize| {
             let description = self.tables.link(self.tables.class(table)? + 3 * pointer)? + index as u64 * (pointer + 8);
             let (identity, place) = (memory.u32(description + pointer)?, memory.u32(description + pointer + 4)?);
             // Older runtimes keep a hash of the name in the upper bits of a small row number.
             let packed = (identity & UNPACKED == 0).then_some(identity & 0x1_ffff);
-            let by_row =
-                |row: u32| declared.binary_search_by_key(&row, |field| field.row).ok().filter(|_| row >= first_row);
-            let name = declared[by_row(identity & 0xff_ffff).or_else(|| by_row(packed?))?].name.clone();
+            let by_row = |row: u32| declared.binary_search_by_key(&row, |field| field.row).ok();
+            let declared = &declared[by_row(identity & 0xff_ffff).or_else(|| by_row(packed?))?];
             let storage = match identity >> 24 & 7 {
                 0 => Storage::Instance,
                 1 => Storage::Static,
                 3 => Storage::ThreadStatic,
                 _ => Storage::Image,
             };
-            Some(Field { name, offset: (place & 0x07ff_ffff).into(), kind: FieldKind::of(place >> 27), storage })
+            Some(Field {
+                name: declared.name.clone(),
+                row: declared.row,
+                declared_by: table,
+                offset: (place & 0x07ff_ffff).into(),
+                kind: FieldKind::of(place >> 27),
+                storage,
+            })
         };
         (0..declared.len()).map(read).collect()
     }

@@ -148,6 +148,11 @@ impl Layout {
         if self.version.major <= 7 { 14 } else { 12 }
     }
 
+    /// The Framework's exceptions begin with their class's name.
+    pub fn first_exception_field(&self) -> u64 {
+        self.version.is_framework().into()
+    }
+
     /// The bytes before the first frame of an exception's recorded trace.
     pub fn stack_trace_header(&self) -> u64 {
         if self.version.major <= 8 { 2 * self.pointer } else { 8 + self.pointer }

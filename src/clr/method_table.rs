@@ -10,7 +10,7 @@ use crate::target::Memory;
 const HAS_COMPONENTS: u32 = 0x8000_0000;
 
 /// What the size of an object follows from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Shape {
     /// Includes the header, and a string's terminator.
     pub base_size: u32,

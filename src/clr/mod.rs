@@ -3,8 +3,10 @@
 mod assembly;
 mod dac;
 mod descriptor;
+mod exception;
 pub mod fields;
 pub mod layout;
+mod loaded_types;
 mod locate;
 mod metadata;
 pub mod method_table;
@@ -14,6 +16,7 @@ mod open;
 pub mod reader;
 mod type_name;
 mod version;
+pub mod waits;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};

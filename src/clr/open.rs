@@ -22,6 +22,9 @@ pub enum ReaderChoice {
     Dac,
     /// The built-in reader, which reads any dump on any machine
     Native,
+    /// The native reader, with a note that the DAC crashed or hung
+    #[value(skip)]
+    NativeAfterDacFailure,
 }
 
 /// How to read a runtime.
@@ -45,6 +48,13 @@ impl<'t> Runtime<'t> {
         let must_use_dac = options.reader == ReaderChoice::Dac || module.version.is_framework();
         let dac = match options.reader {
             ReaderChoice::Native => None,
+            ReaderChoice::NativeAfterDacFailure => {
+                log.note(Problem::new(
+                    ProblemCode::DacFailed,
+                    "the DAC crashed or hung on this dump, so the native reader was used",
+                ));
+                None
+            }
             _ if must_use_dac || options.dac.is_some() => Some(find_dac(target, &module, options)?),
             _ => find_dac(target, &module, options).ok(),
         };

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rustc_hash::FxHashMap;
 
 use super::lanes::{Gap, Piece, Walked, Worker};
-use super::{Generation, HeapMap, ObjectReader, Span, Tally, object, resync};
+use super::{Generation, HeapMap, Object, ObjectReader, Span, Tally, object, resync};
 use crate::clr::Runtime;
 use crate::clr::method_table::Shape;
 use crate::{Address, Error, ErrorCode, Problem, ProblemCode, Progress, Result};
@@ -103,6 +103,28 @@ impl Census {
             census.marked.push(MarkedRun { generation, objects: walked.marked });
         }
         Ok(census)
+    }
+
+    /// The object that `address` lies in. An object's header counts as part of it.
+    pub fn object_at(&self, runtime: &Runtime, address: Address) -> Result<Object> {
+        let none = |why: &str| {
+            Error::new(
+                ErrorCode::NoSuchObject,
+                format!("{address} is {why}. `clrdump objects` lists the addresses of objects"),
+            )
+        };
+        let past_header = address + object::HEADER_BYTES;
+        let run = self.runs.iter().find(|run| run.range.contains(&past_header)).ok_or_else(|| {
+            match self.map.span_at(address) {
+                Some(_) => none("in a part of the heap that holds no readable object"),
+                None => none("not in the GC heap, or in a part that is not yet in use"),
+            }
+        })?;
+        let object = ObjectReader::new(runtime)
+            .walk(run.range.start, run)
+            .take_while(|object| object.address <= past_header)
+            .last();
+        object.filter(|object| object.method_table != runtime.reader.free_type()).ok_or_else(|| none("in a free block"))
     }
 }
 

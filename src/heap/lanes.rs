@@ -100,7 +100,7 @@ impl<'r, 't> Worker<'r, 't> {
         let Some(object) = self.objects.object(lane.cursor, lane.piece.span) else {
             return self.skip_damage::<P>(lane);
         };
-        let (runtime, size) = (self.runtime, self.objects.size(&object));
+        let (runtime, size) = (self.runtime, object.size(P as u64));
         let head = Head { header: object.header, method_table: object.method_table, length: object.length };
         record(runtime, self.entry::<P>(&object), &mut lane.found, object.address, head, size);
         lane.cursor = self.objects.end(&object);
@@ -139,7 +139,7 @@ impl<'r, 't> Worker<'r, 't> {
             if let Some((array, start)) =
                 array.and_then(|array| Some((array, resync::start_inside(&mut self.objects, &array, span)?)))
             {
-                let size = self.objects.size(&array);
+                let size = array.size(P as u64);
                 let tally = &mut self.entry::<P>(&array).tally;
                 (tally.objects, tally.bytes) = (tally.objects.saturating_sub(1), tally.bytes.saturating_sub(size));
                 lane.found.marked.pop_if(|marked| marked.address == array.address);

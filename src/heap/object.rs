@@ -1,7 +1,6 @@
 //! Reads objects one at a time.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -20,6 +19,12 @@ pub struct Object {
     pub length: u32,
     pub shape: Shape,
     pub generation: Generation,
+}
+
+impl Object {
+    pub fn size(&self, pointer: u64) -> u64 {
+        size(self.shape, self.length, pointer)
+    }
 }
 
 /// The words around an object's address, for pointers of `P` bytes.
@@ -117,21 +122,13 @@ impl<'r> ObjectReader<'r> {
         (self.stride(&object) <= span.range.end.since(address)).then_some(object)
     }
 
-    pub fn size(&self, object: &Object) -> u64 {
-        size(object.shape, object.length, self.pointer)
-    }
-
     fn stride(&self, object: &Object) -> u64 {
-        padded(self.size(object), object.generation, self.pointer)
+        padded(object.size(self.pointer), object.generation, self.pointer)
     }
 
     /// Where the next object begins.
     pub fn end(&self, object: &Object) -> Address {
         object.address + self.stride(object)
-    }
-
-    pub fn extent(&self, object: &Object) -> Range<Address> {
-        object.address..self.end(object)
     }
 
     /// Objects and free blocks from `start`, up to the end of `span` or the first that cannot be read.

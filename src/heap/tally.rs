@@ -77,7 +77,7 @@ impl TallyTable {
     }
 
     fn with_slots(slots: usize) -> Self {
-        let shape = Shape { base_size: 0, component_size: 0, has_references: false };
+        let shape = Shape::default();
         Self {
             entries: vec![Entry { key: Key::VACANT, shape, header_mask: 0, watch: None, tally: Tally::EMPTY }; slots],
             used: 0,
@@ -108,7 +108,11 @@ impl TallyTable {
         let sparseness = if self.entries.len() < 1 << 15 { 8 } else { 2 };
         if self.used * sparseness >= self.entries.len() {
             let smaller = std::mem::replace(self, Self::with_slots(2 * self.entries.len()));
-            smaller.into_entries().for_each(|entry| _ = self.get_or_insert(entry.key, || entry));
+            self.used = smaller.used;
+            for entry in smaller.into_entries() {
+                let (Ok(slot) | Err(slot)) = Self::slot(&self.entries, entry.key);
+                self.entries[slot] = entry;
+            }
         }
         let slot = Self::slot(&self.entries, key).unwrap_or_else(|vacant| {
             self.entries[vacant] = entry();

@@ -30,3 +30,9 @@ pub enum Severity {
     Warning,
     Error,
 }
+
+impl std::fmt::Display for FindingCode {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}

@@ -53,6 +53,9 @@ pub struct TypeTotals {
     pub bytes: u64,
     /// Empty generations are left out.
     pub generations: BTreeMap<Generation, Amount>,
+    /// SOS orders types of equal size by this.
+    #[serde(skip)]
+    pub lowest_address: Address,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

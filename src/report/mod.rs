@@ -1,21 +1,27 @@
 //! The reports, as they are written in JSON. Nothing here reads a dump. What is unknown is absent.
 
+mod diff;
 mod findings;
 mod heap;
 mod inspect;
 mod objects;
 mod process;
+mod saved;
+mod schema;
 mod threads;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+pub use diff::*;
 pub use findings::*;
 pub use heap::*;
 pub use inspect::*;
 pub use objects::*;
 pub use process::*;
+pub use saved::*;
+pub use schema::schema;
 pub use threads::*;
 
 use crate::Problem;
@@ -32,6 +38,7 @@ pub enum Kind {
     Inspect,
     Locks,
     Threads,
+    Diff,
 }
 
 /// What every report begins with.
@@ -91,7 +98,13 @@ impl Analysis {
 pub struct StatsReport {
     #[serde(flatten)]
     pub envelope: Envelope,
+    /// `--limit`, `--type` or `--gen` left types out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub filtered: bool,
     pub heap: Heap,
+    /// The free blocks as a type, which is how the text shows them.
+    #[serde(skip)]
+    pub free: Option<TypeTotals>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -112,4 +125,11 @@ pub struct ThreadsReport {
     pub process: Process,
     pub threads: Vec<Thread>,
     pub findings: Vec<Finding>,
+}
+
+/// The line that stands for one of several inputs when it gave no result.
+#[derive(Serialize)]
+pub struct FailedInput {
+    pub input: String,
+    pub error: crate::Error,
 }

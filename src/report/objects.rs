@@ -143,6 +143,12 @@ pub struct HeaderList {
 }
 
 impl HeaderList {
+    /// The address and the detail of each thin lock and sync block.
+    pub fn detailed(&self) -> impl Iterator<Item = (Address, HeaderDetail)> {
+        let objects = self.runs.iter().flat_map(|run| &run.objects).filter(|object| has_detail(object.header));
+        self.details.iter().zip(objects).map(|(&detail, object)| (object.address, detail))
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = ObjectRow<'_>> {
         let mut details = self.details.iter().copied();
         self.runs.iter().flat_map(|run| run.objects.iter().map(|object| (object, run.generation))).map(

@@ -27,7 +27,7 @@ pub struct Thread {
 }
 
 impl Thread {
-    pub(super) fn remove_values(&mut self) {
+    pub fn remove_values(&mut self) {
         let mut next = self.exception.as_mut();
         while let Some(exception) = next {
             exception.message = None;

@@ -112,7 +112,7 @@ impl Output<'_> {
             );
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
-        (self.on_expanded)(self.length);
+        (self.on_expanded)(block.len() as u64);
         // Much of a dump is zeros, which need no disk space.
         if block.iter().fold(0, |any, byte| any | byte) == 0 {
             self.file.seek_relative(block.len() as i64)

@@ -104,7 +104,9 @@ impl Notes {
                 let (os_id, registers) = (u32_at(note, 32)?, Registers::from_linux(arch, note.get(112..)?));
                 let signal = u32_at(note, 12)? & 0xffff;
                 // The kernel gives every thread the signal, and puts the one that received it first.
-                if self.process.fault.is_none() && is_fatal(signal) {
+                if self.process.fault.is_none()
+                    && let Some(signal) = fatal_signal(signal)
+                {
                     let instruction = registers.as_ref().map(Registers::instruction_pointer);
                     self.process.fault =
                         Some(Fault { cause: FaultCause::Signal(signal), os_thread: os_id, instruction });
@@ -139,9 +141,16 @@ impl Notes {
     }
 }
 
-/// Whether the signal is one that ends a process with a core, unlike a debugger's SIGSTOP.
-fn is_fatal(signal: u32) -> bool {
-    matches!(signal, 3..=8 | 11 | 24 | 25 | 31)
+/// The name of a signal that ends a process with a core, unlike a debugger's SIGSTOP.
+fn fatal_signal(number: u32) -> Option<&'static str> {
+    Some(match number {
+        3..=8 => ["SIGQUIT", "SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE"][number as usize - 3],
+        11 => "SIGSEGV",
+        24 => "SIGXCPU",
+        25 => "SIGXFSZ",
+        31 => "SIGSYS",
+        _ => return None,
+    })
 }
 
 /// A run of pages of one file.

@@ -23,6 +23,11 @@ pub fn map_file(path: &Path) -> io::Result<Mmap> {
     map(&File::open(path)?)
 }
 
+/// Whether the file begins as a dump does, or as a compressed file that may hold one.
+pub fn begins_as_dump(path: &Path) -> bool {
+    map_file(path).is_ok_and(|bytes| Container::of(&bytes).is_ok() || Compression::of(&bytes).is_some())
+}
+
 pub(super) fn map(file: &File) -> io::Result<Mmap> {
     // SAFETY: the map is only read, and its bytes are treated as untrusted. Nothing can keep
     // another process from changing the file meanwhile.
@@ -30,8 +35,8 @@ pub(super) fn map(file: &File) -> io::Result<Mmap> {
 }
 
 impl Target {
-    /// Opens a minidump or an ELF core, which may be compressed. `on_expanded` hears how many
-    /// bytes of a compressed dump have been written so far.
+    /// Opens a minidump or an ELF core, which may be compressed. `on_expanded` hears the length of
+    /// each part of a compressed dump as it is written.
     pub fn open(path: &Path, on_expanded: &dyn Fn(u64)) -> Result<Self> {
         let mut bytes = map_file(path).map_err(|error| {
             Error::new(

@@ -17,11 +17,11 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use file::map_file;
+pub use file::{begins_as_dump, map_file};
 pub use memory::{Memory, Region, Slot};
 pub use registers::Registers;
 
-use crate::{Address, Problem};
+use crate::{Address, Problem, Word};
 
 pub struct Target {
     pub format: Format,
@@ -194,11 +194,26 @@ pub struct Fault {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FaultCause {
-    Signal(u32),
+    Signal(&'static str),
     WindowsException(u32),
 }
 
+impl fmt::Display for FaultCause {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Signal(name) => formatter.write_str(name),
+            Self::WindowsException(code) => Word(code).fmt(formatter),
+        }
+    }
+}
+
 impl Target {
+    /// Linux lists every mapped file as a module, be it a library, a font or the user's data.
+    pub fn is_native_library(&self, module: &Module) -> bool {
+        let starts_as_elf = self.memory.array(module.base()).map(|magic| magic == *b"\x7fELF");
+        self.os == Os::Windows || starts_as_elf.unwrap_or_else(|| module.name().contains(".so"))
+    }
+
     pub fn module_at(&self, address: Address) -> Option<&Module> {
         let after = self.modules.partition_point(|module| module.base() <= address);
         self.modules[..after].last().filter(|module| module.range.contains(&address))

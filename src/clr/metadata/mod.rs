@@ -40,6 +40,15 @@ pub struct DeclaredField {
     pub name: String,
 }
 
+/// How a signature names a type.
+pub enum TypeReference {
+    /// A type argument of the type that the signature is in.
+    Argument(usize),
+    Own(u32),
+    /// A type of another assembly, by its nesting.
+    Foreign(Vec<String>),
+}
+
 /// Where the metadata of the PE image at `base` lies.
 fn locate(memory: &Memory, base: Address, layouts: &[Layout]) -> Option<Range<Address>> {
     layouts.iter().find_map(|&layout| {
@@ -131,6 +140,19 @@ impl<'t> Metadata<'t> {
         None
     }
 
+    fn referenced_nesting(&self, mut token: Token) -> Option<Vec<String>> {
+        if token.table()? == TableId::TypeDef {
+            return self.nesting(token.rid());
+        }
+        let mut names = Vec::new();
+        while token.table() == Some(TableId::TypeRef) && names.len() < DEEPEST_NAME {
+            let reference: TypeRefRow = self.row(token.rid())?;
+            names.insert(0, self.qualified(reference.type_namespace, reference.type_name)?);
+            token = reference.resolution_scope;
+        }
+        (!names.is_empty()).then_some(names)
+    }
+
     fn method_owner(&self, method: u32) -> Option<u32> {
         Some(self.borrow_dependent().tables().type_of_method(Rid::new(method)).ok()??.get())
     }
@@ -147,6 +169,29 @@ impl<'t> Metadata<'t> {
             }
         }
         Some(fields)
+    }
+
+    /// The type of a field, unless that is an instantiation or built from another type.
+    pub fn field_type(&self, row: u32) -> Option<TypeReference> {
+        let signature = self.borrow_dependent().blobs().get(self.row::<FieldRow>(row)?.signature).ok()?;
+        match cildec::FieldSig::parse(signature).ok()?.type_ {
+            cildec::Type::Var(place) => Some(TypeReference::Argument(place as usize)),
+            cildec::Type::ValueType(token) if token.table()? == TableId::TypeDef => {
+                Some(TypeReference::Own(token.rid()))
+            }
+            cildec::Type::ValueType(token) => self.referenced_nesting(token).map(TypeReference::Foreign),
+            _ => None,
+        }
+    }
+
+    pub fn type_count(&self) -> u32 {
+        self.row_count(TableId::TypeDef)
+    }
+
+    pub fn find_type(&self, nesting: &[String]) -> Option<u32> {
+        let could_be = |row: u32| Some(nesting.last()?.ends_with(&*self.text(self.row::<TypeDefRow>(row)?.type_name)?));
+        (1..=self.type_count())
+            .find(|&row| could_be(row) == Some(true) && self.nesting(row).as_deref() == Some(nesting))
     }
 
     /// `Shop.Cart<T>.Add(Shop.Item, System.Int32)`

@@ -1,10 +1,10 @@
 //! Spells a method from its definition, with its type parameters by name.
 
-use cildec::tables::{GenericParamRow, MethodDefRow, TypeRefRow};
+use cildec::tables::{GenericParamRow, MethodDefRow};
 use cildec::{MethodSig, Param, TableId, Token, Type};
 
 use super::Metadata;
-use crate::clr::type_name::{DEEPEST_NAME, List, TypeName};
+use crate::clr::type_name::{List, TypeName};
 
 pub fn method_name(metadata: &Metadata, row: u32, method: MethodDefRow) -> Option<String> {
     let owner = metadata.method_owner(row)?;
@@ -73,10 +73,10 @@ impl Scope<'_> {
             Type::Var(place) => self.of_type.get(*place as usize)?.clone(),
             Type::MVar(place) => self.of_method.get(*place as usize)?.clone(),
             Type::Class(token) | Type::ValueType(token) => {
-                TypeName::Defined { nesting: self.nesting(*token)?, arguments: Vec::new() }
+                TypeName::Defined { nesting: self.metadata.referenced_nesting(*token)?, arguments: Vec::new() }
             }
             Type::GenericInst { def, args, .. } => TypeName::Defined {
-                nesting: self.nesting(*def)?,
+                nesting: self.metadata.referenced_nesting(*def)?,
                 arguments: args.iter().map(|argument| self.name(argument)).collect::<Option<_>>()?,
             },
             Type::FnPtr(signature) => TypeName::Function {
@@ -85,18 +85,5 @@ impl Scope<'_> {
             },
             _ => return None,
         })
-    }
-
-    fn nesting(&self, mut token: Token) -> Option<Vec<String>> {
-        if token.table()? == TableId::TypeDef {
-            return self.metadata.nesting(token.rid());
-        }
-        let mut names = Vec::new();
-        while token.table() == Some(TableId::TypeRef) && names.len() < DEEPEST_NAME {
-            let reference: TypeRefRow = self.metadata.row(token.rid())?;
-            names.insert(0, self.metadata.qualified(reference.type_namespace, reference.type_name)?);
-            token = reference.resolution_scope;
-        }
-        (!names.is_empty()).then_some(names)
     }
 }
