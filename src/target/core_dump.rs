@@ -8,6 +8,7 @@ use object::read::elf::{FileHeader, ProgramHeader};
 use super::file::{damaged, truncation, unsupported};
 use super::{
     Arch, Fault, FaultCause, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread, file_name,
+    signal_frame,
 };
 use crate::{Address, Result};
 
@@ -59,7 +60,9 @@ pub fn read(file: Mmap) -> Result<Target> {
             file_offset: load.p_offset(LE),
         })
         .collect();
-    let Notes { modules, threads, mut process, entry_point } = notes;
+    let memory = Memory::of_file(file, regions, 8);
+    notes.process.fault = notes.fault(&memory, arch);
+    let Notes { modules, threads, mut process, entry_point, .. } = notes;
     // The name in the process note is cut to 15 bytes.
     if let Some(program) = modules.iter().find(|module| module.range.contains(&entry_point)) {
         process.name = Some(program.name().to_owned());
@@ -68,7 +71,7 @@ pub fn read(file: Mmap) -> Result<Target> {
         format: Format::Elf,
         os: Os::Linux,
         arch,
-        memory: Memory::of_file(file, regions, 8),
+        memory,
         modules,
         threads,
         process,
@@ -95,24 +98,50 @@ struct Notes {
     threads: Vec<Thread>,
     process: Process,
     entry_point: Address,
+    /// One for each thread.
+    states: Vec<ThreadState>,
+    /// From the note that describes the signal. Older dump writers have none, and make up each thread's.
+    signal: Option<u32>,
+}
+
+struct ThreadState {
+    signal: u32,
+    waits_for_child: bool,
 }
 
 impl Notes {
+    fn fault(&self, memory: &Memory, arch: Arch) -> Option<Fault> {
+        let fault = |thread: &Thread, signal, instruction| {
+            Some(Fault { cause: FaultCause::Signal(fatal_signal(signal)?), os_thread: thread.os_id, instruction })
+        };
+        let threads = || self.threads.iter().zip(&self.states);
+        let in_handler = threads().filter(|(_, state)| state.waits_for_child).find_map(|(thread, _)| {
+            let frames = signal_frame::interruptions(memory, arch, thread.registers.as_ref()?);
+            frames
+                .filter(|frame| self.signal.is_none_or(|signal| signal == frame.signal))
+                .find_map(|frame| fault(thread, frame.signal, Some(frame.instruction)))
+        });
+        in_handler.or_else(|| {
+            // The kernel gives every thread the signal, and puts the one that received it first.
+            let (thread, state) = threads().find(|(_, state)| Some(state.signal) == self.signal)?;
+            fault(
+                thread,
+                state.signal,
+                thread.registers.as_ref().filter(|_| !state.waits_for_child).map(Registers::instruction_pointer),
+            )
+        })
+    }
+
     fn add(&mut self, arch: Arch, kind: elf::NoteType, note: &[u8]) -> Option<()> {
         match kind {
             elf::NT_PRSTATUS => {
                 let (os_id, registers) = (u32_at(note, 32)?, Registers::from_linux(arch, note.get(112..)?));
-                let signal = u32_at(note, 12)? & 0xffff;
-                // The kernel gives every thread the signal, and puts the one that received it first.
-                if self.process.fault.is_none()
-                    && let Some(signal) = fatal_signal(signal)
-                {
-                    let instruction = registers.as_ref().map(Registers::instruction_pointer);
-                    self.process.fault =
-                        Some(Fault { cause: FaultCause::Signal(signal), os_thread: os_id, instruction });
-                }
+                let (signal, waits_for_child) =
+                    (u32_at(note, 12)? & 0xffff, signal_frame::waits_for_child(arch, note.get(112..)?));
+                self.states.push(ThreadState { signal, waits_for_child });
                 self.threads.push(Thread { os_id, registers });
             }
+            elf::NT_SIGINFO => self.signal = self.signal.or(u32_at(note, 0)),
             elf::NT_PRPSINFO => {
                 self.process.pid = u32_at(note, 24);
                 self.process.name = text(note.get(40..56)?);

@@ -10,6 +10,7 @@ mod memory;
 mod minidump;
 pub mod pe;
 mod registers;
+mod signal_frame;
 
 use std::fmt;
 use std::ops::Range;

@@ -183,7 +183,11 @@ impl Reader for DacReader<'_> {
         };
         // From .NET 9 the DAC takes the module itself where it took its file.
         let file = if self.tables.layout.version.major >= 9 { address } else { data.file.into() };
-        ManagedModule { path: sos.file_path(file), images: Address::from(data.image).non_null().into_iter().collect() }
+        ManagedModule {
+            // For an assembly with no file, older DACs give its display name.
+            path: sos.file_path(file).filter(|path| !path.contains(", Version=")),
+            images: Address::from(data.image).non_null().into_iter().collect(),
+        }
     }
 
     fn threads(&self) -> Listed<ManagedThread> {

@@ -68,7 +68,7 @@ impl ModulePlaces {
         let (file, images) =
             Route(Vec::new()).branches(memory, 48).map(|assembly| assembly.then(pointer)).find_map(|file| {
                 file.follow(memory, core)?;
-                let bases = file.branches(memory, 24).map(|layout| layout.then(pointer));
+                let bases = file.branches(memory, 0xc0 / pointer).map(|layout| layout.then(pointer));
                 let images: Vec<Route> =
                     bases.filter(|base| base.follow(memory, core).is_some_and(is_core_image)).collect();
                 (!images.is_empty()).then_some((file, images))
@@ -83,7 +83,7 @@ impl ModulePlaces {
     /// The list is a count and a first block of five entries, of which the core library's is first.
     fn list_in(&self, memory: &Memory, domain: Address, core: Address) -> Option<(Address, Route)> {
         let pointer = memory.pointer_size();
-        memory.slots(domain.span(0x800)).filter(|slot| slot.value.0 as u32 == 5).find_map(|size| {
+        memory.slots(domain.span(0x1000)).filter(|slot| slot.value.0 as u32 == 5).find_map(|size| {
             let (first, second) = (memory.follow(size.address + pointer)?, memory.follow(size.address + 2 * pointer)?);
             let near = Route(Vec::new()).branches(memory, 12);
             let far = Route(Vec::new()).branches(memory, 6).flat_map(|step| step.branches(memory, 12));

@@ -84,7 +84,7 @@ impl ThreadPlaces {
                 .filter_map(|thread| memory.u32(thread + known.id))
                 .filter(|id| (1..1 << 24).contains(id))
                 .collect();
-            (2 * ids.len() > links.len()).then_some((link, finalizer))
+            (ids.len() >= 2 && 2 * ids.len() > links.len()).then_some((link, finalizer))
         }))?;
 
         let dumped: FxHashMap<u32, Option<Address>> = target
