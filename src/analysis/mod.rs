@@ -38,7 +38,7 @@ impl Session<'_, '_> {
     /// Without a heap, the threads are still worth a report.
     fn census_or_problem(&self, census: Result<Census>) -> Result<Option<Census>> {
         census.map(Some).or_else(|error| {
-            if self.runtime.threads().items.is_empty() {
+            if error.code == ErrorCode::NoTypeData || self.runtime.threads().items.is_empty() {
                 return Err(error);
             }
             let code = if error.code == ErrorCode::NoHeap { ProblemCode::NoHeap } else { ProblemCode::DamagedRuntime };
@@ -59,6 +59,7 @@ impl Session<'_, '_> {
         let mut analysis = Analysis {
             envelope: self.envelope(Kind::Analyze),
             input: None,
+            retained: None,
             tool: Tool { name: env!("CARGO_PKG_NAME").into(), version: env!("CARGO_PKG_VERSION").into() },
             dump: identity::dump(runtime.target),
             runtime: identity::runtime(runtime, census.as_ref()),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::locks::Locking;
 use crate::clr::Runtime;
@@ -56,7 +56,7 @@ pub fn describe(runtime: &Runtime, census: Option<&Census>, locking: Option<&Loc
 
 fn unwind(runtime: &Runtime) -> FxHashMap<u32, Vec<Address>> {
     let is_live = runtime.target.format == Format::Process;
-    let stacks = if is_live { None } else { runtime.reader.stacks() };
+    let stacks = if is_live { None } else { runtime.reader.stacks(&|| runtime.assembly_pages()) };
     if stacks.is_none() {
         let message = match is_live {
             true => "a running process is not stopped, so its stacks cannot be read; a dump has them",
@@ -64,7 +64,15 @@ fn unwind(runtime: &Runtime) -> FxHashMap<u32, Vec<Address>> {
         };
         runtime.log.note(Problem::new(ProblemCode::NoStacks, message));
     }
-    stacks.into_iter().flatten().map(|stack| (stack.os_id, stack.frames)).collect()
+    let is_alive: FxHashSet<u32> =
+        runtime.threads().items.iter().filter(|thread| thread.state.is_alive()).map(|thread| thread.os_id).collect();
+    let broken = stacks.iter().flatten().filter(|stack| !stack.frames.whole && is_alive.contains(&stack.os_id)).count();
+    if broken > 0 {
+        let message =
+            format!("the stacks of {broken} threads could not be unwound to their end, so outer frames are missing");
+        runtime.log.problem(Problem::new(ProblemCode::NoStacks, message));
+    }
+    stacks.into_iter().flatten().map(|stack| (stack.os_id, stack.frames.items)).collect()
 }
 
 /// By the address of the runtime's own structure for the thread.

@@ -151,10 +151,7 @@ impl Job {
         self.bar.finish();
         let Outputs(outputs) = Outputs::of(analyze, &analyze.inputs)?;
         for output in &outputs {
-            output.write(|out| match output.format {
-                Format::Json => render::json::write(out, &report),
-                Format::Text | Format::Markdown | Format::Html => Text::new(out, output.is_colored()).summary(&report),
-            })?;
+            output.write(|out| output.render(out, &report))?;
         }
         output::print_problems(&report.envelope, outputs.iter().any(|output| output.format == Format::Text));
         Ok(Exit::of(&report.envelope, &report.findings, &analyze.gates.fail_on))

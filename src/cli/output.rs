@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anstream::{AutoStream, ColorChoice};
-use clrdump::render::plain;
-use clrdump::report::Envelope;
+use clrdump::render::{self, plain, text::Text};
+use clrdump::report::{Analysis, Envelope};
 use clrdump::{Error, ErrorCode, Result};
 
 use super::args::{Analyze, Format};
@@ -99,6 +99,13 @@ pub struct Output {
 impl Output {
     pub fn is_colored(&self) -> bool {
         self.file.is_none() && stdout_is_colored()
+    }
+
+    pub fn render(&self, out: &mut Out, report: &Analysis) -> io::Result<()> {
+        match self.format {
+            Format::Json => render::json::write(out, report),
+            Format::Text | Format::Markdown | Format::Html => Text::new(out, self.is_colored()).summary(report),
+        }
     }
 
     pub fn write(&self, write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {

@@ -1,10 +1,12 @@
 //! The loaded assemblies, each with its metadata from wherever that can be had.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Runtime;
 use super::metadata::{Evidence, Metadata};
-use crate::target::{Target, file_name, pe};
+use super::version::CORE_LIBRARY;
+use crate::target::{Memory, Target, file_name, pe};
 use crate::{Address, Problem, ProblemCode};
 
 pub struct Assembly<'t> {
@@ -12,6 +14,8 @@ pub struct Assembly<'t> {
     pub name: Option<String>,
     pub path: Option<String>,
     pub metadata: Option<Metadata<'t>>,
+    /// Where the metadata came from, if not from the dump.
+    file: Option<PathBuf>,
 }
 
 impl Assembly<'_> {
@@ -33,14 +37,26 @@ impl<'t> Runtime<'t> {
 
     fn load_assembly(&self, address: Address) -> Assembly<'t> {
         let (target, module) = (self.target, self.reader.module(address));
-        let path = module.path.filter(|path| !path.is_empty());
+        let mapped_file = || {
+            Some(
+                target
+                    .module_at(*module.images.first()?)
+                    .filter(|file| file.name().ends_with(".dll") && module.images.contains(&file.base()))?
+                    .path
+                    .clone(),
+            )
+        };
+        let path = module.path.clone().filter(|path| !path.is_empty()).or_else(mapped_file);
+        let mut file = None;
         let from_file = || {
             let evidence = module
                 .images
                 .iter()
                 .find_map(|&base| stamp(target, base))
                 .map_or(Evidence::Record(address), Evidence::Stamp);
-            self.files.find(path.as_deref()?, evidence)
+            let (metadata, found) = self.files.find(path.as_deref()?, evidence)?;
+            file = Some(found);
+            Some(metadata)
         };
         let metadata = match module.images.as_slice() {
             [] if path.is_none() => Metadata::of_dynamic_module(&target.memory, address),
@@ -49,7 +65,15 @@ impl<'t> Runtime<'t> {
         let of_metadata =
             || Some(metadata.as_ref()?.assembly_name()? + if module.images.is_empty() { "" } else { ".dll" });
         let name = path.as_deref().map(|path| file_name(path).to_owned()).or_else(of_metadata);
-        Assembly { name, path, metadata }
+        Assembly { name, path, metadata, file }
+    }
+
+    /// The code of the assemblies that were found on disk, which unwinding needs.
+    pub fn assembly_pages(&self) -> Vec<Memory> {
+        let assemblies = self.reader.modules().items.into_iter().map(|module| self.assembly(module));
+        assemblies
+            .filter_map(|assembly| self.target.pages_from(assembly.path.as_deref()?, assembly.file.as_deref()?))
+            .collect()
     }
 
     /// Says how to get the names that a result lacks.
@@ -58,8 +82,10 @@ impl<'t> Runtime<'t> {
             Some(_) => "Give the folder that holds the same build of that file with --assemblies DIR",
             None => "It was not loaded from a file; a full dump may have it",
         };
+        let also =
+            if assembly.label() == CORE_LIBRARY { ", and thread names and Lock objects are missing" } else { "" };
         let message = format!(
-            "the dump lacks the metadata of {}, so its types and methods are shown as tokens. {advice}",
+            "the dump lacks the metadata of {}, so its types and methods are shown as tokens{also}. {advice}",
             assembly.label()
         );
         self.log.problem(Problem::new(ProblemCode::MissingMetadata, message));

@@ -4,6 +4,7 @@ use super::Runtime;
 use super::reader::ManagedThread;
 use super::waits::THREAD_BYTES;
 use crate::Address;
+use crate::target::FaultCause;
 
 const MOST_FRAMES: u32 = 1 << 17;
 
@@ -21,12 +22,25 @@ impl Runtime<'_> {
         self.target.memory.follow(thread.exception_handle?)
     }
 
-    /// The runtime sets a flag beside the handle once it has found no handler.
     pub fn has_unhandled_exception(&self, thread: &ManagedThread) -> bool {
-        let memory = &self.target.memory;
+        const MANAGED_EXCEPTION: FaultCause = FaultCause::WindowsException(0xe043_4352);
+        let (target, memory) = (self.target, &self.target.memory);
+        if self.current_exception(thread).is_none() {
+            return false;
+        }
+        // The runtime sets a flag beside the handle once it has found no handler.
         let handle =
             memory.slots(thread.address.span(THREAD_BYTES)).find(|slot| Some(slot.value) == thread.exception_handle);
-        handle.and_then(|handle| memory.u32(handle.address + memory.pointer_size())) == Some(1)
+        let is_flagged = handle.and_then(|handle| memory.u32(handle.address + memory.pointer_size())) == Some(1);
+        is_flagged
+            || match &target.process.fault {
+                Some(fault) => fault.os_thread == thread.os_id && fault.cause == MANAGED_EXCEPTION,
+                // Before .NET 6 the only sign is that the thread asked for this dump.
+                None => {
+                    self.module.version.major <= 5
+                        && target.threads.iter().any(|dumped| dumped.os_id == thread.os_id && dumped.waits_for_child)
+                }
+            }
     }
 
     pub fn exception(&self, object: Address) -> Option<ExceptionObject> {

@@ -62,7 +62,7 @@ impl Runtime<'_> {
         let definition = self.tables.definition(table)?;
         let declared = self.assembly(definition.module).metadata.as_ref()?.fields(definition.row)?;
         let read = |index: usize| {
-            let description = self.tables.link(self.tables.class(table)? + 3 * pointer)? + index as u64 * (pointer + 8);
+            let description = memory.follow(self.tables.class(table)? + 3 * pointer)? + index as u64 * (pointer + 8);
             let (identity, place) = (memory.u32(description + pointer)?, memory.u32(description + pointer + 4)?);
             // Older runtimes keep a hash of the name in the upper bits of a small row number.
             let packed = (identity & UNPACKED == 0).then_some(identity & 0x1_ffff);

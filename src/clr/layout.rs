@@ -133,11 +133,6 @@ impl Layout {
         self.by_width(56, 40)
     }
 
-    /// Whether type structures hold distances, not addresses, as they did for NGen's sake.
-    pub fn has_relative_pointers(&self) -> bool {
-        self.version.major <= 5
-    }
-
     /// Whether a method table keeps a 16-bit row number, and its module in an optional slot.
     pub fn has_optional_slots(&self) -> bool {
         self.version.major <= 8

@@ -54,15 +54,6 @@ impl MethodTables<'_> {
         self.memory.follow(self.place(table, slot))
     }
 
-    /// A pointer that older runtimes store as a distance from its own address.
-    pub fn link(&self, place: Address) -> Option<Address> {
-        let stored = self.memory.follow(place)?;
-        if !self.layout.has_relative_pointers() {
-            return Some(stored);
-        }
-        Some(Address((place + stored.0).0 & (u64::MAX >> (64 - 8 * self.layout.pointer))))
-    }
-
     /// The shape, if the bytes at `table` could be a method table's.
     pub fn shape(&self, table: Address) -> Option<Shape> {
         let pointer = self.layout.pointer;
@@ -103,7 +94,7 @@ impl MethodTables<'_> {
             let same_size = self.memory.u32(table + 4)? == self.memory.u32(canonical + 4)?;
             // .NET 11 gives one class to all the types that hold suspended async methods.
             let shares_class = || self.layout.version.major >= 11 && self.is_sibling(table, owner);
-            Some(same_size && (owner == canonical || self.link(place) == Some(canonical) || shares_class()))
+            Some(same_size && (owner == canonical || shares_class()))
         };
         check() == Some(true)
     }
@@ -140,7 +131,7 @@ impl MethodTables<'_> {
         let flags = self.memory.u16(canonical + 8)?;
         let module = match flags & HAS_MODULE_OVERRIDE {
             0 => self.slot(canonical, Slot::Module)?,
-            _ => self.link(self.optional_slot(canonical, (flags & 0xf).count_ones())?)?,
+            _ => self.memory.follow(self.optional_slot(canonical, (flags & 0xf).count_ones())?)?,
         };
         let row = match self.memory.u16(table + 10)? {
             0xffff => self.overflowed_row(table)?,
@@ -227,7 +218,7 @@ impl MethodTables<'_> {
         Some(match self.memory.u8(description)? {
             0x0f => Structure::Pointer(inner()?),
             0x10 => Structure::Reference(inner()?),
-            0x14 => Structure::Array { element: inner()?, rank: self.rank(self.link(word(1))?)? },
+            0x14 => Structure::Array { element: inner()?, rank: self.rank(self.memory.follow(word(1))?)? },
             0x1d => Structure::Vector(inner()?),
             0x1b => (1..=3).map(word).find_map(|counts| {
                 let count = self.memory.u32(counts).filter(|&count| count < 256)?;
@@ -244,7 +235,7 @@ impl MethodTables<'_> {
         const GENERATED: u16 = 7;
         let (pointer, bits) = (self.layout.pointer, self.layout.method_row_bits());
         let chunk = method - u64::from(self.memory.u8(method + 2)?) * pointer - 3 * pointer;
-        let table = self.link(chunk).filter(|&table| self.is_valid(table))?;
+        let table = self.memory.follow(chunk).filter(|&table| self.is_valid(table))?;
         let low = u32::from(self.memory.u16(method)?) & ((1 << bits) - 1);
         let high = u32::from(self.memory.u16(chunk + 2 * pointer + 2)?) & ((1 << (24 - bits)) - 1);
         let is_generated = self.memory.u16(method + 6)? & 7 == GENERATED;

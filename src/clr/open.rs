@@ -60,7 +60,13 @@ impl<'t> Runtime<'t> {
         };
         let reader = match dac.as_ref().map(|dac| DacReader::load(&dac.path, target, &module, tables)) {
             None => native()?,
-            Some(Ok(reader)) if must_use_dac || reader.gc().is_ok() => Box::new(reader),
+            Some(Ok(reader))
+                if must_use_dac
+                    || reader.gc().is_ok()
+                    || !native().is_ok_and(|native| finds_objects(&*native, target)) =>
+            {
+                Box::new(reader)
+            }
             Some(Err(error)) if must_use_dac => {
                 return Err(native()
                     .err()
@@ -92,6 +98,12 @@ impl<'t> Runtime<'t> {
             threads: Default::default(),
         })
     }
+}
+
+fn finds_objects(reader: &dyn Reader, target: &Target) -> bool {
+    let first =
+        || target.memory.follow(reader.segment(reader.gc().ok()?.heaps.first()?.ephemeral_segment)?.objects.start);
+    first().is_some()
 }
 
 fn find_dac(target: &Target, module: &RuntimeModule, options: &Options) -> Result<FoundDac> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::type_name::TypeName;
 use crate::target::Memory;
-use crate::{Address, Result};
+use crate::{Address, Error, ErrorCode, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -36,8 +36,9 @@ pub trait Reader: Sync {
     fn threads(&self) -> Listed<ManagedThread>;
     /// A way to look up sync blocks. `sample` holds some of the claims that it will be asked about.
     fn sync_table(&self, sample: &[SyncClaim]) -> SyncTable<'_>;
-    /// The managed frames of each thread, if this reader can unwind stacks.
-    fn stacks(&self) -> Option<Vec<Stack>>;
+    /// The managed frames of each thread, if this reader can unwind stacks. `files` gives pages of
+    /// assemblies that the dump lacks.
+    fn stacks(&self, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Stack>>;
 }
 
 pub type SyncTable<'a> = Box<dyn Fn(SyncClaim) -> Option<SyncBlock> + 'a>;
@@ -64,6 +65,18 @@ impl<T> Listed<T> {
         }
         Self { items, whole: node.is_null() }
     }
+}
+
+pub const TAKE_FULL_DUMP: &str =
+    "Take a full dump: `dotnet-dump collect -p PID`, `procdump -ma PID`, or DOTNET_DbgMiniDumpType=4 for a crash";
+
+pub fn no_type_data() -> Error {
+    Error::new(
+        ErrorCode::NoTypeData,
+        format!(
+            "the dump lacks the runtime's type data (method tables), without which no object can be read. {TAKE_FULL_DUMP}"
+        ),
+    )
 }
 
 /// More heaps than this means a damaged count.
@@ -225,5 +238,5 @@ pub enum ThreadRef {
 pub struct Stack {
     pub os_id: u32,
     /// Method descriptors, innermost first.
-    pub frames: Vec<Address>,
+    pub frames: Listed<Address>,
 }

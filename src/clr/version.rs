@@ -25,8 +25,8 @@ impl Version {
         of_file
             .filter(|version| version.patch.is_some())
             .or_else(|| of_core_library(target, runtime))
+            .or_else(|| of_folder(runtime).filter(|folder| of_file.is_none_or(|file| file.major == folder.major)))
             .or(of_file)
-            .or_else(|| of_folder(runtime))
     }
 
     fn from_file_version(FileVersion([major, minor, build, _]): FileVersion) -> Self {
@@ -41,7 +41,7 @@ impl Version {
 
     /// Reads `8.0.15`, with or without a label or a commit after it.
     fn parse(text: &str) -> Option<Self> {
-        let numbers = text.split(['-', '+']).next()?.split('.').map(|number| number.parse().ok());
+        let numbers = text.split(['-', '+']).next()?.split('.').map(|number| number.parse::<u16>().ok());
         let [major, minor, patch] = numbers.collect::<Option<Vec<u16>>>()?.try_into().ok()?;
         Some(Self { major, minor, patch: Some(patch) })
     }
@@ -68,7 +68,8 @@ fn file_version(target: &Target, runtime: &Module) -> Option<FileVersion> {
         const MARK: &[u8] = b"@(#)Version ";
         let found = target.writable_data(runtime).into_iter().find_map(|data| memory.find(data, MARK).next())?;
         let text = memory.c_string(found + MARK.len() as u64, 256)?;
-        let numbers: Option<Vec<u16>> = text.split(' ').next()?.split('.').map(|part| part.parse().ok()).collect();
+        let numbers: Option<Vec<u16>> =
+            text.split(' ').next()?.split('.').map(|part| part.parse::<u16>().ok()).collect();
         numbers?.try_into().ok().map(FileVersion)
     };
     let of_runtime_itself = !runtime.name().to_ascii_lowercase().ends_with(".exe");

@@ -9,6 +9,7 @@ use super::lanes::{Gap, Piece, Walked, Worker};
 use super::{Generation, HeapMap, Object, ObjectReader, Span, Tally, object, resync};
 use crate::clr::Runtime;
 use crate::clr::method_table::Shape;
+use crate::clr::reader::{TAKE_FULL_DUMP, no_type_data};
 use crate::{Address, Error, ErrorCode, Problem, ProblemCode, Progress, Result};
 
 const PIECE_BYTES: u64 = 8 << 20;
@@ -196,9 +197,13 @@ fn problems(runtime: &Runtime, map: &HeapMap, gaps: Vec<&Gap>) -> Result<Vec<Pro
     let is_missing = |gap: &Gap| memory.pointer(gap.range.start).is_none();
     let missing: u64 = gaps.iter().copied().filter(|gap| is_missing(gap)).map(|gap| length(&gap)).sum();
     if missing > map.bytes() / 2 && runtime.target.problems.is_empty() {
-        let message = "the dump holds no GC heap: it is a mini or triage dump. Take a full or a heap dump, with \
-                       `dotnet-dump collect -p PID`, `procdump -ma PID` or DOTNET_DbgMiniDumpType=4";
+        let message = format!("the dump holds no GC heap: it is a mini or triage dump. {TAKE_FULL_DUMP}");
         return Err(Error::new(ErrorCode::NoHeap, message));
+    }
+    let lacks_type = |gap: &&Gap| memory.follow(gap.range.start).is_some_and(|table| memory.u8(table).is_none());
+    let untyped: Vec<u64> = gaps.iter().copied().filter(lacks_type).map(|gap| length(&gap)).collect();
+    if untyped.len() > 1 && untyped.iter().sum::<u64>() > map.bytes() / 2 && runtime.target.problems.is_empty() {
+        return Err(no_type_data());
     }
     let mut problems = map.problems.clone();
     if map.gc_in_progress {

@@ -2,6 +2,7 @@
 
 pub mod json;
 mod order;
+pub mod retention_words;
 pub mod text;
 mod words;
 

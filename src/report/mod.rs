@@ -6,6 +6,7 @@ mod heap;
 mod inspect;
 mod objects;
 mod process;
+mod retention;
 mod saved;
 mod schema;
 mod threads;
@@ -20,6 +21,7 @@ pub use heap::*;
 pub use inspect::*;
 pub use objects::*;
 pub use process::*;
+pub use retention::*;
 pub use saved::*;
 pub use schema::schema;
 pub use threads::*;
@@ -79,6 +81,8 @@ pub struct Analysis {
     pub locks: Option<Vec<Lock>>,
     pub threads: Vec<Thread>,
     pub deadlocks: Option<Vec<Deadlock>>,
+    /// Only with `--retained`.
+    pub retained: Option<Retention>,
     /// Worst first.
     pub findings: Vec<Finding>,
     /// A fingerprint of the failure, if there was one, that is equal across runs, machines and readers.

@@ -98,15 +98,9 @@ struct Notes {
     threads: Vec<Thread>,
     process: Process,
     entry_point: Address,
-    /// One for each thread.
-    states: Vec<ThreadState>,
+    thread_signals: Vec<u32>,
     /// From the note that describes the signal. Older dump writers have none, and make up each thread's.
     signal: Option<u32>,
-}
-
-struct ThreadState {
-    signal: u32,
-    waits_for_child: bool,
 }
 
 impl Notes {
@@ -114,8 +108,7 @@ impl Notes {
         let fault = |thread: &Thread, signal, instruction| {
             Some(Fault { cause: FaultCause::Signal(fatal_signal(signal)?), os_thread: thread.os_id, instruction })
         };
-        let threads = || self.threads.iter().zip(&self.states);
-        let in_handler = threads().filter(|(_, state)| state.waits_for_child).find_map(|(thread, _)| {
+        let in_handler = self.threads.iter().filter(|thread| thread.waits_for_child).find_map(|thread| {
             let frames = signal_frame::interruptions(memory, arch, thread.registers.as_ref()?);
             frames
                 .filter(|frame| self.signal.is_none_or(|signal| signal == frame.signal))
@@ -123,11 +116,12 @@ impl Notes {
         });
         in_handler.or_else(|| {
             // The kernel gives every thread the signal, and puts the one that received it first.
-            let (thread, state) = threads().find(|(_, state)| Some(state.signal) == self.signal)?;
+            let (thread, &signal) =
+                self.threads.iter().zip(&self.thread_signals).find(|&(_, &signal)| Some(signal) == self.signal)?;
             fault(
                 thread,
-                state.signal,
-                thread.registers.as_ref().filter(|_| !state.waits_for_child).map(Registers::instruction_pointer),
+                signal,
+                thread.registers.as_ref().filter(|_| !thread.waits_for_child).map(Registers::instruction_pointer),
             )
         })
     }
@@ -136,10 +130,9 @@ impl Notes {
         match kind {
             elf::NT_PRSTATUS => {
                 let (os_id, registers) = (u32_at(note, 32)?, Registers::from_linux(arch, note.get(112..)?));
-                let (signal, waits_for_child) =
-                    (u32_at(note, 12)? & 0xffff, signal_frame::waits_for_child(arch, note.get(112..)?));
-                self.states.push(ThreadState { signal, waits_for_child });
-                self.threads.push(Thread { os_id, registers });
+                let waits_for_child = signal_frame::waits_for_child(arch, note.get(112..)?);
+                self.thread_signals.push(u32_at(note, 12)? & 0xffff);
+                self.threads.push(Thread { os_id, registers, waits_for_child });
             }
             elf::NT_SIGINFO => self.signal = self.signal.or(u32_at(note, 0)),
             elf::NT_PRPSINFO => {
@@ -158,7 +151,7 @@ impl Notes {
                     let range = Address(u64_at(row, 0)?)..Address(u64_at(row, 8)?);
                     Some(Mapping {
                         range,
-                        starts_file: u64_at(row, 16)? == 0,
+                        file_offset: u64_at(row, 16)?.checked_mul(u64_at(note, 8)?)?,
                         path: String::from_utf8_lossy(path).into_owned(),
                     })
                 });
@@ -185,7 +178,7 @@ fn fatal_signal(number: u32) -> Option<&'static str> {
 /// A run of pages of one file.
 pub(super) struct Mapping {
     pub range: std::ops::Range<Address>,
-    pub starts_file: bool,
+    pub file_offset: u64,
     pub path: String,
 }
 
@@ -202,9 +195,20 @@ pub(super) fn modules_of(mut mappings: Vec<Mapping>) -> Vec<Module> {
         {
             continue;
         }
-        match modules.last_mut() {
-            Some(last) if last.path == path && !mapping.starts_file => last.range.end = mapping.range.end,
-            _ => modules.push(Module { path: path.to_owned(), range: mapping.range, stamp: None, version: None }),
+        let Mapping { range, file_offset, .. } = &mapping;
+        let region = Region { start: range.start, length: range.end.since(range.start), file_offset: *file_offset };
+        match modules.last_mut().filter(|last| last.path == path && region.file_offset != 0) {
+            Some(last) => {
+                last.range.end = range.end;
+                last.mappings.push(region);
+            }
+            None => modules.push(Module {
+                path: path.to_owned(),
+                range: range.clone(),
+                stamp: None,
+                version: None,
+                mappings: vec![region],
+            }),
         }
     }
     modules

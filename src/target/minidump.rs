@@ -93,6 +93,7 @@ fn modules(dump: &Dump) -> Option<Vec<Module>> {
     let modules = list.iter().map(|module| {
         let (raw, info) = (&module.raw, &module.raw.version_info);
         Module {
+            mappings: Vec::new(),
             path: module.name.clone(),
             range: Address(raw.base_of_image).span(raw.size_of_image.into()),
             stamp: Some(Stamp { timestamp: raw.time_date_stamp, image_size: raw.size_of_image }),
@@ -109,6 +110,7 @@ fn threads(dump: &Dump, file: &[u8], arch: Arch) -> Vec<Thread> {
         let place = thread.raw.thread_context;
         let context = file.get(place.rva as usize..).and_then(|rest| rest.get(..place.data_size as usize));
         Thread {
+            waits_for_child: false,
             os_id: thread.raw.thread_id,
             registers: context.and_then(|context| Registers::from_context(arch, context)),
         }

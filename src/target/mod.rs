@@ -135,6 +135,8 @@ pub struct Module {
     pub stamp: Option<pe::Stamp>,
     /// The file version, from a minidump's module list.
     pub version: Option<FileVersion>,
+    /// Where each part of the file is mapped, on Linux.
+    pub mappings: Vec<Region>,
 }
 
 impl Module {
@@ -175,6 +177,8 @@ impl fmt::Display for FileVersion {
 pub struct Thread {
     pub os_id: u32,
     pub registers: Option<Registers>,
+    /// It is in `wait4`, as a thread is while the dump that it asked for is written.
+    pub waits_for_child: bool,
 }
 
 #[derive(Default)]
@@ -213,6 +217,16 @@ impl Target {
     pub fn is_native_library(&self, module: &Module) -> bool {
         let starts_as_elf = self.memory.array(module.base()).map(|magic| magic == *b"\x7fELF");
         self.os == Os::Windows || starts_as_elf.unwrap_or_else(|| module.name().contains(".so"))
+    }
+
+    /// The pages that the process mapped from `recorded_path`, served from a copy of that file.
+    pub fn pages_from(&self, recorded_path: &str, copy: &std::path::Path) -> Option<Memory> {
+        let mappings = self
+            .modules
+            .iter()
+            .filter(|module| module.path == recorded_path)
+            .flat_map(|module| module.mappings.clone());
+        Some(Memory::of_file(map_file(copy).ok()?, mappings.collect(), self.memory.pointer_size()))
     }
 
     pub fn module_at(&self, address: Address) -> Option<&Module> {

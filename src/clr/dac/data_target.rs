@@ -1,5 +1,6 @@
 //! The dump, as the DAC sees it: `ICLRDataTarget` and `ICLRRuntimeLocator`.
 
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::mem::offset_of;
 
@@ -8,8 +9,9 @@ use rustc_hash::FxHashMap;
 use super::com::{FAILED, Guid, NO_INTERFACE, NOT_IMPLEMENTED, OK, Status};
 use super::records::DacAddress;
 use crate::Address;
-use crate::target::{Registers, Target};
+use crate::target::{Memory, Registers, Target};
 
+const PAGE: u64 = 0x1000;
 const UNKNOWN: Guid = Guid::new(0x00000000_0000_0000_c000_000000000046);
 const DATA_TARGET: Guid = Guid::new(0x3e11ccee_d08b_43e5_af01_32717a64da03);
 const RUNTIME_LOCATOR: Guid = Guid::new(0xb760bf44_9377_4597_8be7_58083bdc5146);
@@ -22,6 +24,8 @@ pub struct DataTarget<'t> {
     target: &'t Target,
     runtime_base: Address,
     registers: FxHashMap<u32, &'t Registers>,
+    /// The same builds of mapped files, whose unchanged pages a kernel core or gcore leaves out.
+    pub files: RefCell<Vec<Memory>>,
 }
 
 type This = *const c_void;
@@ -91,7 +95,14 @@ impl<'t> DataTarget<'t> {
     pub fn new(target: &'t Target, runtime_base: Address) -> Self {
         let registers =
             target.threads.iter().filter_map(|thread| Some((thread.os_id, thread.registers.as_ref()?))).collect();
-        Self { methods: &TARGET_METHODS, locator_methods: &LOCATOR_METHODS, target, runtime_base, registers }
+        Self {
+            methods: &TARGET_METHODS,
+            locator_methods: &LOCATOR_METHODS,
+            target,
+            runtime_base,
+            registers,
+            files: RefCell::default(),
+        }
     }
 
     /// # Safety
@@ -147,14 +158,27 @@ unsafe extern "system" fn read(
     length: u32,
     done: *mut u32,
 ) -> Status {
-    let bytes = unsafe { DataTarget::of(this, 0) }.target.memory.prefix(address.into(), length.into());
-    unsafe {
-        buffer.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-        if !done.is_null() {
-            done.write(bytes.len() as u32);
-        }
+    let (this, buffer) = unsafe {
+        buffer.write_bytes(0, length as usize);
+        (DataTarget::of(this, 0), std::slice::from_raw_parts_mut(buffer, length as usize))
+    };
+    let (files, mut filled) = (this.files.borrow(), 0);
+    while filled < buffer.len() {
+        // A page that the dump holds may differ from the file's.
+        let at = Address::from(address) + filled as u64;
+        let page = (buffer.len() - filled).min((PAGE - at.0 % PAGE) as usize);
+        let mut sources = [&this.target.memory].into_iter().chain(files.iter());
+        let Some(read) =
+            sources.find_map(|source| Some(source.read(at, &mut buffer[filled..][..page])).filter(|&read| read > 0))
+        else {
+            break;
+        };
+        filled += read;
     }
-    if bytes.is_empty() && length != 0 { FAILED } else { OK }
+    if !done.is_null() {
+        unsafe { done.write(filled as u32) };
+    }
+    if filled == 0 && length != 0 { FAILED } else { OK }
 }
 
 unsafe extern "system" fn context(this: This, os_id: u32, _flags: u32, length: u32, buffer: *mut u8) -> Status {

@@ -21,8 +21,9 @@ use super::descriptor::Descriptor;
 use super::method_table::MethodTables;
 use super::reader::*;
 use super::type_name::TypeName;
-use crate::target::Target;
+use crate::target::{Memory, Target};
 use crate::{Address, Error, ErrorCode, Result};
+use build::Build;
 use data_target::DataTarget;
 use records::GenerationData;
 use sos::Sos;
@@ -44,7 +45,11 @@ fn failure(what: impl std::fmt::Display) -> Error {
 
 impl<'t> DacReader<'t> {
     pub fn load(path: &Path, target: &'t Target, runtime: &RuntimeModule, tables: MethodTables<'t>) -> Result<Self> {
-        let sos = Sos::load(path, DataTarget::new(target, runtime.module.base()))
+        let data_target = DataTarget::new(target, runtime.module.base());
+        let beside = Some(path.with_file_name(runtime.module.name()))
+            .filter(|file| Build::of_file(file).is_some_and(|build| Some(build) == Build::of_runtime(target, runtime)));
+        data_target.files.borrow_mut().extend(beside.and_then(|file| target.pages_from(&runtime.module.path, &file)));
+        let sos = Sos::load(path, data_target)
             .map_err(|why| failure(format_args!("cannot use the DAC {}: {why}", path.display())))?;
         let free_type =
             sos.global_types().map(|types| Address::from(types.free)).filter(|&free| tables.shape(free).is_some());
@@ -115,7 +120,12 @@ impl Reader for DacReader<'_> {
             let heaps = heaps.into_iter().map(|heap| self.heap(heap)).collect::<Option<_>>()?;
             Some(Gc { server: data.is_server != 0, in_progress: data.is_valid == 0, heaps })
         };
-        read().ok_or_else(|| failure("the DAC cannot read the GC's state"))
+        read().ok_or_else(|| {
+            Error::new(
+                ErrorCode::NoHeap,
+                format!("the DAC cannot read the GC's state, which a triage dump lacks. {TAKE_FULL_DUMP}"),
+            )
+        })
     }
 
     fn segment(&self, address: Address) -> Option<Segment> {
@@ -217,7 +227,9 @@ impl Reader for DacReader<'_> {
         }
     }
 
-    fn stacks(&self) -> Option<Vec<Stack>> {
+    fn stacks(&self, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Stack>> {
+        let files = files();
+        self.sos().data_target.files.borrow_mut().extend(files);
         let count = self.threads().items.len();
         stacks::unwind_all(&self.sos(), self.target.arch, count)
     }

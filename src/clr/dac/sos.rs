@@ -19,7 +19,7 @@ const MOST_LISTED: u32 = 1 << 20;
 pub struct Sos<'t> {
     pub(super) main: Interface,
     /// Declared last, so that it is dropped after the DAC has let go of it.
-    _data_target: Box<DataTarget<'t>>,
+    pub(super) data_target: Box<DataTarget<'t>>,
 }
 
 /// Lends the DAC a record, with room for the fields that `T` leaves out.
@@ -83,13 +83,12 @@ impl<'t> Sos<'t> {
             Ok::<_, String>(create(&SOS, std::ptr::from_ref(&*data_target).cast(), &raw mut main))
         })?;
         let main = main.ok_or_else(|| format!("it refused the dump with error {status:#010x}"))?;
-        Ok(Self { main, _data_target: data_target })
+        Ok(Self { main, data_target })
     }
 
     getters! {
         3 thread_store() -> ThreadStoreData;
         4 domain_store() -> AppDomainStoreData;
-        13 module(module: Address as DacAddress) -> ModuleData;
         17 thread(thread: Address as DacAddress) -> ThreadData;
         21 method_at(instruction: Address as DacAddress) -> DacAddress;
         23 method_of_frame(frame: Address as DacAddress) -> DacAddress;
@@ -116,6 +115,11 @@ impl<'t> Sos<'t> {
         addresses(|count, items, needed| unsafe {
             call!(self.main, 15, DacAddress::from(assembly), count, items, needed)
         })
+    }
+
+    /// Without the module's PE header the call fails, but only once it has named the file.
+    pub fn module(&self, module: Address) -> Option<ModuleData> {
+        fill(|record| unsafe { call!(self.main, 13, DacAddress::from(module), record) }.max(OK))
     }
 
     pub fn stack_range(&self, thread: Address) -> Option<Range<Address>> {

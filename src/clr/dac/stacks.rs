@@ -6,7 +6,7 @@ use super::com::{Guid, Interface, OK, call};
 use super::records::DacAddress;
 use super::sos::{Sos, fill};
 use crate::Address;
-use crate::clr::reader::Stack;
+use crate::clr::reader::{Listed, Stack};
 use crate::target::{Arch, Registers};
 
 const PROCESS: Guid = Guid::new(0x5c552ab6_fc09_4cb3_8e36_22fa03c798b7);
@@ -38,7 +38,7 @@ struct Unwinder<'a> {
 }
 
 impl Unwinder<'_> {
-    fn frames(&mut self, walk: &Interface) -> Vec<Address> {
+    fn frames(&mut self, walk: &Interface) -> Listed<Address> {
         let (mut frames, mut after_marker) = (Vec::new(), false);
         for _ in 0..MOST_FRAMES {
             let marker = self.marker(walk);
@@ -50,11 +50,12 @@ impl Unwinder<'_> {
             frames
                 .extend(method.filter(|method| !((after_marker || marker.is_some()) && frames.last() == Some(method))));
             after_marker = marker.is_some();
-            if unsafe { call!(walk, 5) } != OK {
-                break;
+            match unsafe { call!(walk, 5) } {
+                OK => {}
+                status => return Listed { items: frames, whole: status > OK },
             }
         }
-        frames
+        Listed { items: frames, whole: false }
     }
 
     /// The record that the runtime pushed where managed code called into it, if the walk is at one.

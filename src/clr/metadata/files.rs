@@ -30,13 +30,18 @@ impl<'t> AssemblyFiles<'t> {
         Self { target, folders, by_lowercase_name: OnceLock::new() }
     }
 
-    /// The metadata of the same build, from the user's folders or the recorded path.
-    pub fn find(&self, recorded_path: &str, evidence: Evidence) -> Option<Metadata<'t>> {
+    /// The metadata and the file of the same build, from the user's folders or the recorded path.
+    pub fn find(&self, recorded_path: &str, evidence: Evidence) -> Option<(Metadata<'t>, PathBuf)> {
         let given =
             self.by_lowercase_name.get_or_init(|| index(&self.folders)).get(&file_name(recorded_path).to_lowercase());
         let recorded = (Os::HOST == Some(self.target.os) && is_local(recorded_path, self.target.os))
             .then(|| Path::new(recorded_path));
-        given.into_iter().flatten().map(PathBuf::as_path).chain(recorded).find_map(|path| self.read(path, evidence))
+        given
+            .into_iter()
+            .flatten()
+            .map(PathBuf::as_path)
+            .chain(recorded)
+            .find_map(|path| Some((self.read(path, evidence)?, path.to_owned())))
     }
 
     fn read(&self, path: &Path, evidence: Evidence) -> Option<Metadata<'t>> {

@@ -14,7 +14,7 @@ use super::layout::pointer_range;
 use super::method_table::MethodTables;
 use super::reader::*;
 use super::type_name::TypeName;
-use crate::target::Target;
+use crate::target::{Memory, Target};
 use crate::{Address, Error, ErrorCode, Result};
 use gc::GcPlaces;
 use modules::ModulePlaces;
@@ -38,8 +38,10 @@ enum Source<'t> {
 }
 
 fn unreadable(what: &str) -> Error {
-    let advice = "The dump lacks it or is damaged there; take a full dump with `dotnet-dump collect -p PID`";
-    Error::new(ErrorCode::RuntimeUnreadable, format!("cannot find {what}. {advice}"))
+    Error::new(
+        ErrorCode::RuntimeUnreadable,
+        format!("cannot find {what}: the dump lacks it or is damaged there. {TAKE_FULL_DUMP}"),
+    )
 }
 
 impl<'t> NativeReader<'t> {
@@ -96,14 +98,6 @@ impl<'t> NativeReader<'t> {
         };
         Some(SyncBlock { address, hash, monitor: Monitor::Counted(state) })
     }
-}
-
-fn no_type_data() -> Error {
-    Error::new(
-        ErrorCode::NoTypeData,
-        "the dump lacks the runtime's type data (method tables), without which no object can be read. \
-         Take a full dump: `dotnet-dump collect -p PID`, `procdump -ma PID`, or Task Manager's \"Create dump file\"",
-    )
 }
 
 impl Reader for NativeReader<'_> {
@@ -174,7 +168,7 @@ impl Reader for NativeReader<'_> {
         }
     }
 
-    fn stacks(&self) -> Option<Vec<Stack>> {
+    fn stacks(&self, _: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Stack>> {
         None
     }
 }

@@ -65,14 +65,20 @@ impl ModulePlaces {
                     .is_some_and(|name| name + ".dll" == CORE_LIBRARY)
         };
         // Module, PEAssembly, PEImage, one of its layouts, and that layout's base.
-        let (file, images) =
+        let through_file =
             Route(Vec::new()).branches(memory, 48).map(|assembly| assembly.then(pointer)).find_map(|file| {
                 file.follow(memory, core)?;
                 let bases = file.branches(memory, 0xc0 / pointer).map(|layout| layout.then(pointer));
                 let images: Vec<Route> =
                     bases.filter(|base| base.follow(memory, core).is_some_and(is_core_image)).collect();
                 (!images.is_empty()).then_some((file, images))
-            })?;
+            });
+        // From .NET 9 the module has the base itself, and a triage dump keeps no more.
+        let direct =
+            Route(Vec::new()).branches(memory, 48).find(|base| base.follow(memory, core).is_some_and(is_core_image));
+        let Some((file, images)) = through_file else {
+            return Some(Self { images: vec![direct?], path: None, list: None });
+        };
         let mut paths = (0..8).map(|word| PathPlace::Counted(file.clone(), word * pointer));
         let path = paths.find(|path| path.read(memory, core).is_some_and(|path| file_name(&path) == CORE_LIBRARY));
         let mut places = Self { images, path, list: None };

@@ -59,32 +59,38 @@ impl ThreadPlaces {
             .values()
             .flat_map(|store| memory.slots(store.span(0x100)))
             .filter(|slot| slot.value == slot.address - pointer);
-        let first_links: FxHashSet<Address> = heads.filter_map(|slot| memory.follow(slot.value)).collect();
-        only(first_links.into_iter().filter_map(|first_link| Self::of_list(target, tables, variables, first_link)))
+        let heads: FxHashSet<Address> = heads.map(|slot| slot.value).collect();
+        only(heads.into_iter().filter_map(|head| Self::of_list(target, tables, variables, head)))
     }
 
-    fn of_list(target: &Target, tables: MethodTables, variables: &Variables, first_link: Address) -> Option<Self> {
+    fn of_list(target: &Target, tables: MethodTables, variables: &Variables, head: Address) -> Option<Self> {
         let (memory, pointer, known) = (tables.memory, tables.layout.pointer, tables.layout.thread());
-        let mut links = Listed::follow(first_link, |link| Some((link, memory.pointer(link)?))).items;
+        // The number of threads follows the list's tail. A damaged list falls short of it.
+        let (first_link, count) =
+            (memory.follow(head)?, memory.u32(head + 3 * pointer).filter(|count| (2..1 << 22).contains(count))?);
+        let Listed { items: mut links, .. } = Listed::follow(first_link, |link| Some((link, memory.pointer(link)?)));
+        if links.len() > count as usize + 1 {
+            return None;
+        }
         links.truncate(SAMPLE);
-        let is_thread = |thread: Address| {
-            let is_background =
-                |thread| memory.u32(thread + known.state).is_some_and(|state| ThreadState(state).is_background());
-            let frame = memory
+        let is_thread = |&thread: &Address| {
+            let is_top = |frame: Address| frame.0 == u64::MAX >> (64 - 8 * pointer);
+            let has_frame = memory
                 .follow(thread + known.frame)
-                .is_some_and(|frame| frame.is_aligned(pointer) || (frame.0 + 1).is_multiple_of(1 << 32));
-            let is_whole = frame && memory.u32(thread + known.state + 4).is_some_and(|cooperative| cooperative <= 1);
-            is_whole.then(|| is_background(thread) && variables.holds(thread))
+                .is_some_and(|frame| is_top(frame) || frame.is_aligned(pointer) && frame.0 > 0xffff);
+            has_frame && memory.u32(thread + known.state + 4).is_some_and(|cooperative| cooperative <= 1)
         };
+        let is_background =
+            |thread: Address| memory.u32(thread + known.state).is_some_and(|state| ThreadState(state).is_background());
         // The finalizer thread, which has a variable of its own, shows where a thread begins.
         let (link, finalizer) = only((pointer..0x200).step_by(pointer as usize).filter_map(|link| {
-            let threads = || links.iter().map(move |&address| address - link);
-            let finalizer = threads().find(|&thread| variables.holds(thread) && is_thread(thread) == Some(true))?;
+            let threads = || links.iter().map(move |&address| address - link).filter(is_thread);
+            let finalizer = threads().find(|&thread| variables.holds(thread) && is_background(thread))?;
             let ids: FxHashSet<u32> = threads()
                 .filter_map(|thread| memory.u32(thread + known.id))
                 .filter(|id| (1..1 << 24).contains(id))
                 .collect();
-            (ids.len() >= 2 && 2 * ids.len() > links.len()).then_some((link, finalizer))
+            (ids.len() >= 2 && 4 * ids.len() > 3 * links.len()).then_some((link, finalizer))
         }))?;
 
         let dumped: FxHashMap<u32, Option<Address>> = target

@@ -32,9 +32,11 @@ pub fn attach(pid: u32) -> Result<Target> {
         process.try_read(first.start, &mut [0]).map_err(refused)?;
     }
     let tasks = fs::read_dir(format!("/proc/{pid}/task")).map_err(refused)?;
-    let threads = tasks
-        .filter_map(|task| task.ok()?.file_name().to_str()?.parse().ok())
-        .map(|os_id| Thread { os_id, registers: None });
+    let threads = tasks.filter_map(|task| task.ok()?.file_name().to_str()?.parse().ok()).map(|os_id| Thread {
+        os_id,
+        registers: None,
+        waits_for_child: false,
+    });
     let program = fs::read_link(format!("/proc/{pid}/exe")).ok();
     Ok(Target {
         format: Format::Process,
@@ -79,8 +81,8 @@ impl MapsRow {
         let mut columns = line.splitn(6, ' ');
         let (start, end) = columns.next()?.split_once('-')?;
         let readable = columns.next()?.starts_with('r');
-        let starts_file = columns.next()?.bytes().all(|digit| digit == b'0');
+        let file_offset = u64::from_str_radix(columns.next()?, 16).ok()?;
         let path = columns.nth(2).unwrap_or_default().trim_start().to_owned();
-        Some(Self { mapping: Mapping { range: start.parse().ok()?..end.parse().ok()?, starts_file, path }, readable })
+        Some(Self { mapping: Mapping { range: start.parse().ok()?..end.parse().ok()?, file_offset, path }, readable })
     }
 }

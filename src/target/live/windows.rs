@@ -74,6 +74,7 @@ impl ProcessMemory {
             let length =
                 unsafe { K32GetModuleFileNameExW(self.0.as_raw_handle(), base, path.as_mut_ptr(), path.len() as u32) };
             Module {
+                mappings: Vec::new(),
                 path: String::from_utf16_lossy(&path[..length as usize]),
                 range: Address(base as u64).span(0),
                 stamp: None,
@@ -141,7 +142,7 @@ fn threads(pid: u32) -> Vec<Thread> {
         let mut more = Thread32First(snapshot, &mut entry);
         while more != 0 {
             if entry.th32OwnerProcessID == pid {
-                threads.push(Thread { os_id: entry.th32ThreadID, registers: None });
+                threads.push(Thread { os_id: entry.th32ThreadID, registers: None, waits_for_child: false });
             }
             more = Thread32Next(snapshot, &mut entry);
         }
