@@ -2,9 +2,8 @@
 
 use super::Runtime;
 use super::reader::ManagedThread;
-use super::waits::THREAD_BYTES;
 use crate::Address;
-use crate::target::FaultCause;
+use crate::target::{FaultCause, pe};
 
 const MOST_FRAMES: u32 = 1 << 17;
 
@@ -22,24 +21,29 @@ impl Runtime<'_> {
         self.target.memory.follow(thread.exception_handle?)
     }
 
+    /// Whether the thread's current exception is what ended the process. The runtime keeps no flag
+    /// for that, so it follows from how the process ended.
     pub fn has_unhandled_exception(&self, thread: &ManagedThread) -> bool {
-        const MANAGED_EXCEPTION: FaultCause = FaultCause::WindowsException(0xe043_4352);
-        let (target, memory) = (self.target, &self.target.memory);
-        if self.current_exception(thread).is_none() {
-            return false;
-        }
-        // The runtime sets a flag beside the handle once it has found no handler.
-        let handle =
-            memory.slots(thread.address.span(THREAD_BYTES)).find(|slot| Some(slot.value) == thread.exception_handle);
-        let is_flagged = handle.and_then(|handle| memory.u32(handle.address + memory.pointer_size())) == Some(1);
-        is_flagged
-            || match &target.process.fault {
-                Some(fault) => fault.os_thread == thread.os_id && fault.cause == MANAGED_EXCEPTION,
-                // Before .NET 6 the only sign is that the thread asked for this dump.
-                None => {
-                    self.module.version.major <= 5
-                        && target.threads.iter().any(|dumped| dumped.os_id == thread.os_id && dumped.waits_for_child)
-                }
+        const MANAGED_EXCEPTION: u32 = 0xe043_4352;
+        let target = self.target;
+        let asked_for_dump =
+            || target.threads.iter().any(|dumped| dumped.os_id == thread.os_id && dumped.waits_for_child);
+        let is_managed_code = |instruction| {
+            let image =
+                target.module_at(instruction).and_then(|module| pe::Image::loaded(&target.memory, module.base()));
+            image.is_none_or(|image| image.directory(object::pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR).is_some())
+        };
+        self.current_exception(thread).is_some()
+            && match &target.process.fault {
+                None => self.module.version.major <= 5 && asked_for_dump(),
+                Some(fault) if fault.os_thread != thread.os_id => false,
+                Some(fault) => match fault.cause {
+                    // The runtime starts its dump writer before it aborts, so a signal that did arrive came from other code.
+                    FaultCause::Signal(name) => name == "SIGABRT" && !(asked_for_dump() && fault.instruction.is_some()),
+                    FaultCause::WindowsException(code) => {
+                        code == MANAGED_EXCEPTION || fault.instruction.is_some_and(is_managed_code)
+                    }
+                },
             }
     }
 

@@ -7,7 +7,7 @@ use super::reader::ManagedThread;
 use crate::Address;
 
 /// No version's thread structure is longer.
-pub(super) const THREAD_BYTES: u64 = 0x600;
+const THREAD_BYTES: u64 = 0x600;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Wait {

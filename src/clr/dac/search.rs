@@ -112,7 +112,7 @@ impl<'a> DacSearch<'a> {
     }
 
     fn in_installation(&self, root: &Path) -> Option<FoundDac> {
-        let folders = [root.to_owned()].into_iter().chain(entries(&root.join("shared/Microsoft.NETCore.App")));
+        let folders = [root.to_owned()].into_iter().chain(entries(&root.join("shared").join("Microsoft.NETCore.App")));
         let path = folders
             .map(|folder| folder.join(self.dac_file))
             .find(|dac| dac.is_file() && self.matches(dac) == Some(true))?;
