@@ -104,7 +104,9 @@ impl Output {
     pub fn render(&self, out: &mut Out, report: &Analysis) -> io::Result<()> {
         match self.format {
             Format::Json => render::json::write(out, report),
-            Format::Text | Format::Markdown | Format::Html => Text::new(out, self.is_colored()).summary(report),
+            Format::Markdown => render::markdown::write(out, report),
+            Format::Html => render::html::write(out, report),
+            Format::Text => Text::new(out, self.is_colored()).summary(report),
         }
     }
 

@@ -1,9 +1,14 @@
 //! Writes reports for people and for programs. Nothing here reads a dump.
 
+pub mod html;
 pub mod json;
+pub mod markdown;
 mod order;
 pub mod retention_words;
+mod tables;
 pub mod text;
+mod traces;
+mod urgency;
 mod words;
 
 pub use order::TypeOrder;

@@ -2,22 +2,13 @@
 
 use std::io;
 
-use rustc_hash::FxHashMap;
-
 use super::Text;
-use crate::render::words::{self, counted, optional};
-use crate::report::{Exception, Frame, LocksReport, Thread, ThreadsReport};
+use crate::render::traces::{self, Trace};
+use crate::render::words::{self, optional};
+use crate::report::{LocksReport, Thread, ThreadsReport};
 
-fn activity(thread: &Thread) -> String {
-    const LOCKS_SHOWN: usize = 4;
-    let held = match thread.locks_held.len() {
-        0 => None,
-        1..=LOCKS_SHOWN => Some(format!("holds {}", words::list(&thread.locks_held))),
-        count => Some(format!("holds {}", counted(count as u64, "lock"))),
-    };
-    let exception = thread.exception.as_ref().map(|exception| format!("has {}", exception.type_name));
-    let parts =
-        [thread.name.as_ref().map(|name| format!("\"{name}\"")), exception, thread.blocked_on.map(words::wait), held];
+fn name_and_state(thread: &Thread) -> String {
+    let parts = [thread.name.as_ref().map(|name| format!("\"{name}\"")), words::activity(thread)];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
@@ -32,11 +23,10 @@ impl Text<'_> {
                 "  ",
                 ["Object", "Kind", "Owner", "Depth", "Waiting", "Type"],
                 report.locks.iter().map(|lock| {
-                    let owner = optional(lock.hold.owner) + if lock.orphaned { " (exited)" } else { "" };
                     [
                         lock.object.to_string(),
                         words::lock_kind(lock.kind).into(),
-                        owner,
+                        words::owner(lock),
                         optional(lock.hold.depth),
                         lock.hold.waiting.to_string(),
                         lock.type_name.clone(),
@@ -50,7 +40,7 @@ impl Text<'_> {
     fn thread_table(&mut self, threads: &[Thread]) -> io::Result<()> {
         self.gap()?;
         let rows = threads.iter().map(|thread| {
-            [thread.id.to_string(), optional(thread.os_id), words::thread_kind(thread).into(), activity(thread)]
+            [thread.id.to_string(), optional(thread.os_id), words::thread_kind(thread).into(), name_and_state(thread)]
         });
         self.table("  ", ["Thread", "OS id", "Kind", "Name and state"], rows)
     }
@@ -58,38 +48,14 @@ impl Text<'_> {
     pub fn threads(&mut self, report: &ThreadsReport) -> io::Result<()> {
         self.findings(&report.findings)?;
         self.thread_table(&report.threads)?;
-        for thread in &report.threads {
-            for (depth, exception) in thread.exception.iter().flat_map(Exception::chain).enumerate() {
-                let title =
-                    if depth == 0 { format!("Exception on thread {}", thread.id) } else { "Caused by".to_owned() };
-                let message = exception.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
-                self.heading(&title, format_args!(": {}{message}", exception.type_name))?;
-                self.frames(exception.stack.as_deref().unwrap_or_default())?;
-            }
-        }
-        let mut by_stack: FxHashMap<&[Frame], Vec<u32>> = FxHashMap::default();
-        for (thread, stack) in report
-            .threads
-            .iter()
-            .filter_map(|thread| Some((thread, thread.stack.as_deref().filter(|stack| !stack.is_empty())?)))
-        {
-            by_stack.entry(stack).or_default().push(thread.id);
-        }
-        let mut groups: Vec<_> = by_stack.into_iter().collect();
-        groups.sort_by_key(|(_, threads)| (threads.len(), threads[0]));
-        groups.into_iter().try_for_each(|(stack, threads)| {
-            self.heading(
-                &format!("Stack of {}", counted(threads.len() as u64, "thread")),
-                format_args!(": {}", words::list(threads)),
-            )?;
-            self.frames(stack)
-        })
+        // The commonest stack comes last, where a terminal leaves it in view.
+        let mut stacks = traces::stacks(&report.threads);
+        stacks.sort_by_key(|stack| stack.threads.len());
+        traces::exceptions(&report.threads).iter().chain(&stacks).try_for_each(|trace| self.trace(trace))
     }
 
-    fn frames(&mut self, frames: &[Frame]) -> io::Result<()> {
-        frames.chunk_by(Frame::eq).try_for_each(|run| match run.len() {
-            1 => self.line(format_args!("  at {}", run[0].method)),
-            count => self.line(format_args!("  at {} ({count} times)", run[0].method)),
-        })
+    fn trace(&mut self, trace: &Trace) -> io::Result<()> {
+        self.heading(&trace.title, format_args!(": {}", trace.subject))?;
+        words::frames(trace.frames).iter().try_for_each(|frame| self.line(format_args!("  {frame}")))
     }
 }
