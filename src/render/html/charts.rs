@@ -87,7 +87,7 @@ fn tiles(heap: &Heap) -> Vec<Tile<'_>> {
 }
 
 pub fn treemap(heap: &Heap) -> Markup {
-    const LETTER_WIDTH: f64 = 7.0;
+    const LETTER_WIDTH: f64 = 8.0;
     const LINE_HEIGHT: f64 = 16.0;
     const PADDING: f64 = 6.0;
     let draw = |Tile { totals, label, bytes, place }: Tile| {

@@ -61,7 +61,7 @@ pub fn draw(report: &Analysis) -> Option<Markup> {
         (left_out(deadlocks.len(), MOST_DEADLOCKS, "deadlock"))
         @if !rows.is_empty() {
             figure.card.waits {
-                figcaption { "Waits outside any cycle" }
+                figcaption { "Waits outside any deadlock" }
                 @for row in rows.iter().take(MOST_ROWS) { (draw_row(row)) }
                 (left_out(rows.len(), MOST_ROWS, "awaited lock"))
             }

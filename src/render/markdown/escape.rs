@@ -37,28 +37,38 @@ pub fn block(lines: &str) -> String {
 /// A sentence with names in it: all but ordinary words and numbers goes into code spans. It must not begin a line.
 pub fn prose(text: &str, most_bytes: usize) -> String {
     let text = clipped(text, most_bytes);
-    let mut in_quotes = false;
-    let classified = text.split(' ').map(|word| {
-        let is_code = in_quotes || !is_ordinary(word);
-        in_quotes ^= word.matches('"').count() % 2 == 1;
-        (is_code, word)
-    });
-    let words: Vec<(bool, &str)> = classified.collect();
-    let runs = words.chunk_by(|one, next| one.0 == next.0).map(|run| {
-        let joined = run.iter().map(|(_, word)| *word).collect::<Vec<_>>().join(" ");
+    let is_code = |phrase: &&str| !is_ordinary(phrase);
+    let phrases: Vec<&str> = phrases(&text).collect();
+    let runs = phrases.chunk_by(|one, next| is_code(one) && is_code(next) && !one.ends_with(PUNCTUATION)).map(|run| {
+        let joined = run.join(" ");
         let (body, punctuation) = joined.split_at(joined.trim_end_matches(PUNCTUATION).len());
-        if run[0].0 { span(body) + punctuation } else { joined }
+        let command = body.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).filter(|rest| !rest.contains('`'));
+        if is_code(&run[0]) { span(command.unwrap_or(body)) + punctuation } else { joined }
     });
     runs.collect::<Vec<_>>().join(" ")
 }
 
+/// Words, where a "quoted name" or a `quoted command` counts as one.
+fn phrases(text: &str) -> impl Iterator<Item = &str> {
+    let (mut open_quote, mut previous) = (None, ' ');
+    text.split(move |character| {
+        match open_quote {
+            None if previous == ' ' && ['"', '`'].contains(&character) => open_quote = Some(character),
+            Some(quote) if quote == character => open_quote = None,
+            _ => {}
+        }
+        previous = character;
+        character == ' ' && open_quote.is_none()
+    })
+}
+
 const PUNCTUATION: [char; 4] = [',', '.', ';', ':'];
 
-fn is_ordinary(word: &str) -> bool {
+fn is_ordinary(phrase: &str) -> bool {
     const SHORTEST_COMMIT_ID: usize = 7;
-    let word = word.trim_start_matches('(').trim_end_matches(PUNCTUATION).trim_end_matches(')');
+    let word = phrase.trim_start_matches('(').trim_end_matches(PUNCTUATION).trim_end_matches(')');
     let is_word = word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"'-".contains(&byte));
     let is_number = word.bytes().all(|byte| byte.is_ascii_digit() || b",.%".contains(&byte));
     let looks_like_commit = word.len() >= SHORTEST_COMMIT_ID && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    (is_word || is_number || word == ".NET") && !looks_like_commit
+    (is_word || is_number || [".NET", "x64", "x86", "arm64"].contains(&word)) && !looks_like_commit
 }
