@@ -2,12 +2,16 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::live::ProcessMemory;
 use crate::Address;
 
 /// How much of a live process one read copies.
 const LIVE_WINDOW: u64 = 1 << 20;
+
+const STRETCH_BYTES: u64 = 1 << 14;
+const RECENT_STRETCHES: usize = 1 << 12;
 
 /// A run of target memory, and where its bytes lie in the dump.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +36,9 @@ pub struct Memory {
     source: Source,
     /// Sorted, disjoint, and within the file.
     regions: Vec<Region>,
+    /// For each stretch of addresses, modulo their number, the region that last served it. The runtime's
+    /// structures are read a word at a time, and a search for each would take most of that time.
+    recent: Box<[AtomicU32; RECENT_STRETCHES]>,
     pointer_size: u64,
 }
 
@@ -46,7 +53,7 @@ impl Memory {
         for region in &mut regions {
             region.length = region.length.min(file_length.saturating_sub(region.file_offset));
         }
-        Self { source: Source::File(Box::new(file)), regions: disjoint(regions), pointer_size }
+        Self::new(Source::File(Box::new(file)), regions, pointer_size)
     }
 
     /// A file's bytes at addresses equal to their offsets, so that one parser serves files and dumps.
@@ -64,7 +71,16 @@ impl Memory {
             length: range.end.since(range.start),
             file_offset: range.start.0,
         });
-        Self { source: Source::Process(process), regions: disjoint(regions.collect()), pointer_size }
+        Self::new(Source::Process(process), regions.collect(), pointer_size)
+    }
+
+    fn new(source: Source, regions: Vec<Region>, pointer_size: u64) -> Self {
+        Self {
+            source,
+            regions: disjoint(regions),
+            recent: Box::new([const { AtomicU32::new(0) }; RECENT_STRETCHES]),
+            pointer_size,
+        }
     }
 
     pub fn pointer_size(&self) -> u64 {
@@ -79,10 +95,21 @@ impl Memory {
         &self.regions[self.regions.partition_point(|region| region.end() <= address)..]
     }
 
+    #[inline]
+    fn region_at(&self, address: Address) -> Option<&Region> {
+        let holds = |region: &&Region| address.0.wrapping_sub(region.start.0) < region.length;
+        let recent = &self.recent[(address.0 / STRETCH_BYTES) as usize % RECENT_STRETCHES];
+        self.regions.get(recent.load(Relaxed) as usize).filter(holds).or_else(|| {
+            let rest = self.regions_from(address);
+            rest.first().filter(holds).inspect(|_| recent.store((self.regions.len() - rest.len()) as u32, Relaxed))
+        })
+    }
+
     /// Up to `limit` bytes from `address` on: as many as can be had in one piece, which for a
     /// dump means without a copy.
+    #[inline]
     pub fn window(&self, address: Address, limit: u64) -> Cow<'_, [u8]> {
-        let Some(region) = self.regions_from(address).first().filter(|region| region.start <= address) else {
+        let Some(region) = self.region_at(address) else {
             return Cow::Borrowed(&[]);
         };
         let length = limit.min(region.end().since(address));
@@ -140,7 +167,11 @@ impl Memory {
             .take_while(|part| !part.is_empty())
     }
 
+    #[inline]
     pub fn array<const N: usize>(&self, address: Address) -> Option<[u8; N]> {
+        if let Some(whole) = self.window(address, N as u64).first_chunk() {
+            return Some(*whole);
+        }
         let mut bytes = [0; N];
         (self.read(address, &mut bytes) == N).then_some(bytes)
     }
