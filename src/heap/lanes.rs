@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::census::{Collect, Marked};
 use super::object::{HEADER_BYTES, Head, padded, size};
-use super::tally::{Entry, Key, Tally, TallyTable, Watch};
-use super::{Object, ObjectReader, Span, header, resync};
+use super::tally::{Entry, Key, TallyTable, Watch};
+use super::{Generation, Object, ObjectReader, Span, header, resync};
 use crate::clr::Runtime;
 use crate::{Address, Progress};
 
@@ -101,8 +101,9 @@ impl<'r, 't> Worker<'r, 't> {
             return self.skip_damage::<P>(lane);
         };
         let (runtime, size) = (self.runtime, object.size(P as u64));
-        let head = Head { header: object.header, method_table: object.method_table, length: object.length };
-        record(runtime, self.entry::<P>(&object), &mut lane.found, object.address, head, size);
+        let entry = self.entry::<P>(&object);
+        entry.tally.count(object.address, size);
+        set_aside(runtime, entry, &mut lane.found, object.address, object.header, object.length);
         lane.cursor = self.objects.end(&object);
     }
 
@@ -116,13 +117,7 @@ impl<'r, 't> Worker<'r, 't> {
                 .into_iter()
                 .find(|(_, name)| is_listed && runtime.is_core_type(table, name))
                 .map(|(watch, _)| watch);
-            Entry {
-                key,
-                shape: object.shape,
-                header_mask: if is_listed { header::MARKED } else { 0 },
-                watch,
-                tally: Tally::EMPTY,
-            }
+            Entry::new(key, object.shape, is_listed, watch)
         })
     }
 
@@ -192,46 +187,62 @@ fn sprint<const P: usize, const N: usize>(
     windows: &[Window],
 ) -> usize {
     let lanes: &mut [Lane; N] = lanes.try_into().unwrap();
-    let mut rests: [&[u8]; N] = std::array::from_fn(|lane| windows[lane].rest(lanes[lane].cursor));
-    let ends: [Address; N] = std::array::from_fn(|lane| lanes[lane].cursor + rests[lane].len() as u64);
-    let generations: [_; N] = std::array::from_fn(|lane| lanes[lane].piece.span.generation);
-    let stopped = 'turns: loop {
-        for lane in 0..N {
-            let (rest, generation) = (rests[lane], generations[lane]);
-            let Some(head) = Head::parse::<P>(rest) else { break 'turns lane };
-            let Some(entry) = tallies.get(Key::new::<P>(head.method_table, generation)) else { break 'turns lane };
-            let size = size(entry.shape, head.length, P as u64);
-            let stride = usize::try_from(padded(size, generation, P as u64));
-            let Some(after) = stride.ok().and_then(|stride| rest.get(stride..)) else { break 'turns lane };
-            prefetch(after);
-            record(runtime, entry, &mut lanes[lane].found, ends[lane] - rest.len() as u64, head, size);
-            rests[lane] = after;
-        }
-    };
-    for lane in 0..N {
-        lanes[lane].cursor = ends[lane] - rests[lane].len() as u64;
+    let mut runners: [Runner; N] = std::array::from_fn(|lane| {
+        let (rest, Lane { cursor, piece, .. }) = (windows[lane].rest(lanes[lane].cursor), &lanes[lane]);
+        Runner { rest, end: *cursor + rest.len() as u64, generation: piece.span.generation }
+    });
+    let entries = tallies.entries();
+    // Written out, so that each lane stays in registers.
+    macro_rules! turns {
+        ($($lane:literal)*) => {
+            loop {
+                $(if $lane < N && runners[$lane % N].advance::<P>(runtime, entries, &mut lanes[$lane % N].found).is_none() {
+                    break $lane;
+                })*
+            }
+        };
     }
+    let stopped = turns!(0 1 2 3);
+    lanes.iter_mut().zip(runners).for_each(|(lane, runner)| lane.cursor = runner.cursor());
     stopped
 }
 
-#[inline(always)]
-fn record(runtime: &Runtime, entry: &mut Entry, found: &mut Walked, address: Address, head: Head, size: u64) {
-    entry.tally.count(address, size);
-    if head.header & entry.header_mask != 0 || entry.watch.is_some() {
-        set_aside(runtime, entry, found, address, head);
+/// A lane during a sprint.
+struct Runner<'w> {
+    /// From the next object's header to the window's end.
+    rest: &'w [u8],
+    /// The cursor's value once `rest` is used up.
+    end: Address,
+    generation: Generation,
+}
+
+impl Runner<'_> {
+    #[inline(always)]
+    fn cursor(&self) -> Address {
+        self.end - self.rest.len() as u64
+    }
+
+    #[inline(always)]
+    fn advance<const P: usize>(&mut self, runtime: &Runtime, entries: &mut [Entry], found: &mut Walked) -> Option<()> {
+        let head = Head::parse::<P>(self.rest)?;
+        let entry = &mut entries[TallyTable::slot(entries, Key::new::<P>(head.method_table, self.generation)).ok()?];
+        let size = size(entry.shape, head.length, P as u64);
+        let after = self.rest.get(usize::try_from(padded(size, self.generation, P as u64)).ok()?..)?;
+        prefetch(after);
+        entry.tally.count(self.cursor(), size);
+        if entry.is_notable(head.header) {
+            set_aside(runtime, entry, found, self.cursor(), head.header, head.length);
+        }
+        self.rest = after;
+        Some(())
     }
 }
 
 #[cold]
 #[inline(never)]
-fn set_aside(
-    runtime: &Runtime,
-    entry: &Entry,
-    found: &mut Walked,
-    address: Address,
-    Head { header, method_table, length }: Head,
-) {
-    if header & entry.header_mask != 0 {
+fn set_aside(runtime: &Runtime, entry: &Entry, found: &mut Walked, address: Address, header: u32, length: u32) {
+    if header & entry.header_mask & header::MARKED != 0 {
+        let (method_table, _) = entry.key.parts(runtime.tables.layout.pointer);
         found.marked.push(Marked { address, method_table, header, length });
     }
     let is_in_use =

@@ -1,6 +1,6 @@
 //! Counts objects by type and generation, in a table that also serves the walk its shapes.
 
-use super::Generation;
+use super::{Generation, header};
 use crate::Address;
 use crate::clr::method_table::Shape;
 
@@ -19,7 +19,10 @@ impl Tally {
     pub fn count(&mut self, address: Address, size: u64) {
         self.objects += 1;
         self.bytes += size;
-        self.lowest = self.lowest.min(address);
+        if address < self.lowest {
+            std::hint::cold_path();
+            self.lowest = address;
+        }
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -56,13 +59,29 @@ pub enum Watch {
 }
 
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub struct Entry {
     pub key: Key,
     pub shape: Shape,
-    /// The header bits that make an object worth listing.
+    /// The header bits that make an object worth setting aside.
     pub header_mask: u32,
     pub watch: Option<Watch>,
     pub tally: Tally,
+}
+
+impl Entry {
+    /// Counts as set in every header, so that one test finds both marked and watched objects.
+    const ALWAYS: u32 = 1 << 31;
+
+    pub fn new(key: Key, shape: Shape, is_listed: bool, watch: Option<Watch>) -> Self {
+        let header_mask = if is_listed { header::MARKED } else { 0 } | watch.map_or(0, |_| Self::ALWAYS);
+        Self { key, shape, header_mask, watch, tally: Tally::EMPTY }
+    }
+
+    #[inline(always)]
+    pub fn is_notable(&self, header: u32) -> bool {
+        (header | Self::ALWAYS) & self.header_mask != 0
+    }
 }
 
 /// Open addressing. The standard map takes twice as long for the walk's one look-up per object.
@@ -77,30 +96,28 @@ impl TallyTable {
     }
 
     fn with_slots(slots: usize) -> Self {
-        let shape = Shape::default();
-        Self {
-            entries: vec![Entry { key: Key::VACANT, shape, header_mask: 0, watch: None, tally: Tally::EMPTY }; slots],
-            used: 0,
-        }
+        Self { entries: vec![Entry::new(Key::VACANT, Shape::default(), false, None); slots], used: 0 }
     }
 
     /// The key's slot, or the vacant one where it would go.
     #[inline(always)]
-    fn slot(entries: &[Entry], key: Key) -> Result<usize, usize> {
+    pub fn slot(entries: &[Entry], key: Key) -> Result<usize, usize> {
         let mask = entries.len() - 1;
         let mut slot = (key.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize & mask;
         loop {
             match entries[slot].key {
                 found if found == key => return Ok(slot),
                 Key::VACANT => return Err(slot),
-                _ => slot = (slot + 1) & mask,
+                _ => {
+                    std::hint::cold_path();
+                    slot = (slot + 1) & mask
+                }
             }
         }
     }
 
-    #[inline(always)]
-    pub fn get(&mut self, key: Key) -> Option<&mut Entry> {
-        Self::slot(&self.entries, key).ok().map(|slot| &mut self.entries[slot])
+    pub fn entries(&mut self) -> &mut [Entry] {
+        &mut self.entries
     }
 
     pub fn get_or_insert(&mut self, key: Key, entry: impl FnOnce() -> Entry) -> &mut Entry {
