@@ -141,7 +141,7 @@ fn picture(nodes: &[Node], places: &[Place], arrows: usize) -> Markup {
     let verb = |index: usize| if nodes[index].role == Role::Thread { "waits for" } else { "held by" };
     let next = |index: usize| (index + 1) % nodes.len();
     let spoken =
-        (0..arrows).map(|index| format!("{} {} {}", nodes[index].title, verb(index), nodes[next(index)].title));
+        (0..arrows).map(|index| format!("{}: {} {}", nodes[index].title, verb(index), nodes[next(index)].title));
     html! {
         svg.graph width=(width) viewBox={ "-1 -1 " (width) " " (height) } role="img" aria-label=(words::list(spoken)) {
             @for index in 0..arrows { (arrow(places[index], places[next(index)], verb(index))) }
