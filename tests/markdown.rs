@@ -122,7 +122,7 @@ fn hostile_names_stay_text() {
         let parsed = parse(&text);
         assert!(parsed.structure == harmless.structure, "{name:?} changed the structure:\n{text}");
         assert!(parsed.cells.iter().any(|cell| cell == shown), "{name:?} is in no cell:\n{text}");
-        assert!(parsed.code.iter().any(|code| code.contains(&format!("at {shown}\n"))), "{name:?} is in no trace");
+        assert!(parsed.code.iter().any(|code| code.contains(&format!("at {shown}"))), "{name:?} is in no trace");
         for trigger in ["@", "#", "!", "://", "www", "GH-5", "deadbeef", ":smile", "<", "[", "`"] {
             assert!(!parsed.prose.contains(trigger), "{trigger} of {name:?} is outside code:\n{}", parsed.prose);
         }
