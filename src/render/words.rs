@@ -28,7 +28,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 
 /// [`plain`] text of at most `most_bytes`, and an ellipsis if there was more.
 pub fn clipped(text: &str, most_bytes: usize) -> String {
-    let text = plain(text);
+    let text = plain(&text[..text.ceil_char_boundary(most_bytes + 1)]);
     if text.len() <= most_bytes { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(most_bytes)]) }
 }
 

@@ -83,7 +83,7 @@ class Report(unittest.TestCase):
 
     def test_hostile_names_stay_text_when_the_script_redraws_them(self):
         shape = lambda: self.each("*", "it.tagName + it.getAttributeNames().filter(name => name !== 'aria-sort')")
-        self.open("every-part")
+        self.open("harmless")
         harmless = shape()
         pages = sorted(PAGES.glob("hostile-*.html"))
         self.assertTrue(pages)
@@ -96,7 +96,7 @@ class Report(unittest.TestCase):
                 self.assertIn("zq", name)
                 self.assertEqual(set(self.column("types", 1)), {name})
                 self.assertEqual(self.each("title", "it.textContent")[0], f"{name} - clrdump report")
-                self.assertTrue(shape() == harmless)
+                self.assertTrue(shape() == harmless, "an element or attribute differs")
 
     def test_tables_sort_by_value_in_both_directions(self):
         self.open("sample")

@@ -77,7 +77,7 @@ fn without_a_heap_nothing_is_claimed_about_it() {
 #[test]
 fn hostile_names_add_no_markup() {
     let tags = |page: &str| page.matches('<').count();
-    let harmless = tags(&reports::render(&reports::saying("Shop.Cart"), "html", &["--show-values"]));
+    let harmless = tags(&page("harmless", &reports::saying("Shop.Cart")));
     for (index, (name, shown)) in HOSTILE.into_iter().enumerate() {
         let page = page(&format!("hostile-{index}"), &reports::saying(name));
         assert_eq!(tags(&page), harmless, "{name:?}");

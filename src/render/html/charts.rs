@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use streemap::Rect;
 
+use super::table::CELL_BYTES;
 use crate::heap::Generation;
 use crate::render::tables::main_generation;
 use crate::render::words::{self, counted, number, optional, percent, share, size};
@@ -90,14 +91,15 @@ pub fn treemap(heap: &Heap) -> Markup {
     const LETTER_WIDTH: f64 = 8.0;
     const LINE_HEIGHT: f64 = 16.0;
     const PADDING: f64 = 6.0;
+    const ELLIPSIS_WIDTH: f64 = 12.0;
     let draw = |Tile { totals, label, bytes, place }: Tile| {
-        let name = totals.map(|totals| &totals.name);
-        let letters = ((place.w - 2.0 * PADDING) / LETTER_WIDTH) as usize;
+        let name = totals.map(|totals| words::clipped(&totals.name, CELL_BYTES));
+        let letters = ((place.w - PADDING - ELLIPSIS_WIDTH) / LETTER_WIDTH) as usize;
         let lines = if letters < 5 { 0 } else { ((place.h - PADDING) / LINE_HEIGHT) as usize };
         html! {
             svg x=(length(place.x, CANVAS.w)) y=(length(place.y, CANVAS.h))
-                width=(length(place.w, CANVAS.w)) height=(length(place.h, CANVAS.h)) data-type=[name] {
-                title { (name.unwrap_or(&label)) ": " (size(bytes)) ", " (percent(share(bytes, heap.bytes))) }
+                width=(length(place.w, CANVAS.w)) height=(length(place.h, CANVAS.h)) data-type=[&name] {
+                title { (name.as_ref().unwrap_or(&label)) ": " (size(bytes)) ", " (percent(share(bytes, heap.bytes))) }
                 rect.(totals.and_then(main_generation).map_or("other", Generation::name)) width="100%" height="100%" {}
                 @for (index, line) in [&label, &size(bytes)].into_iter().take(lines).enumerate() {
                     text x=(PADDING) y=(LINE_HEIGHT * (index + 1) as f64) { (words::clipped(line, letters)) }

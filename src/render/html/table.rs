@@ -6,7 +6,7 @@ use crate::render::tables::{Content, Table};
 use crate::render::words::{self, clipped, number};
 
 const FIRST_ROWS: usize = 15;
-const CELL_BYTES: usize = 2_000;
+pub const CELL_BYTES: usize = 2_000;
 
 pub fn left_out(total: usize, most: usize, noun: &str) -> Markup {
     html! { @if total > most { p.cut { (words::left_out(total - most, noun)) } } }
