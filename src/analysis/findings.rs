@@ -1,15 +1,22 @@
-//! Draws the conclusions: what crashed, what is deadlocked, what is badly contended.
+//! Draws the conclusions: what crashed, what is deadlocked, what is badly contended, what leaks.
 
 use rustc_hash::FxHashMap;
 
 use super::locks::Locking;
 use crate::clr::Runtime;
-use crate::report::{Deadlock, Exception, Fault, Finding, FindingCode, Lock, Process, Severity, Thread};
+use crate::report::{
+    Deadlock, Exception, Fault, Finding, FindingCode, Lock, Process, Retainer, Retention, RootKind, Severity, Thread,
+};
 
 /// This many waiters on one lock are no longer ordinary contention.
 const CONVOY: u32 = 8;
 /// A thread that exits with a million locks held has made one mistake.
 const MOST_OF_A_KIND: usize = 20;
+
+/// A leak suspect retains this much of the reachable bytes...
+const SUSPECT_PERCENT: u64 = 30;
+/// ...and is large in itself, as some part of a tiny heap always has such a share.
+const SUSPECT_BYTES: u64 = 8 << 20;
 
 /// What ended the process.
 pub enum Failure<'a> {
@@ -52,6 +59,35 @@ pub fn all(failure: &Failure, locking: Option<&Locking>, threads: &[Thread]) -> 
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     findings
+}
+
+pub fn leak_suspects(retention: &Retention) -> Vec<Finding> {
+    let percent = |retainer: &Retainer| 100 * retainer.retained_bytes / retention.reachable.bytes.max(1);
+    let is_suspect =
+        |retainer: &&Retainer| retainer.retained_bytes >= SUSPECT_BYTES && percent(retainer) >= SUSPECT_PERCENT;
+    let finding = |retainer: &Retainer| {
+        let root = retainer.path.first().and_then(|root| {
+            let name = root.name.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
+            let thread = root.thread.map(|thread| format!(" of thread {thread}")).unwrap_or_default();
+            Some(match root.kind? {
+                RootKind::Static => format!("the static field{name}"),
+                RootKind::ThreadStatic => format!("the thread-static field{name}{thread}"),
+                RootKind::StrongHandle | RootKind::PinnedHandle => "a GC handle".to_owned(),
+                RootKind::FinalizerQueue => "the finalizer queue".to_owned(),
+                RootKind::Stack => format!("the stack{thread}"),
+            })
+        });
+        let message = format!(
+            "{} {} keeps {:.1} MiB alive, {}% of the reachable heap. It is reached from {}. If it is larger in a later dump, it leaks.",
+            retainer.type_name,
+            retainer.address,
+            retainer.retained_bytes as f64 / f64::from(1 << 20),
+            percent(retainer),
+            root.as_deref().unwrap_or("a root"),
+        );
+        Finding { code: FindingCode::LeakSuspect, severity: Severity::Warning, message }
+    };
+    retention.retainers.iter().filter(is_suspect).map(finding).collect()
 }
 
 struct Wording<'a> {

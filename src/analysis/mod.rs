@@ -8,6 +8,7 @@ mod identity;
 mod inspect;
 mod locks;
 mod objects;
+mod retention;
 mod session;
 mod signature;
 mod stats;
@@ -15,11 +16,14 @@ mod threads;
 
 pub use diff::diff;
 pub use objects::{ObjectFilter, ObjectRows};
+pub use retention::DEFAULT_ROWS;
 pub use session::{Input, Session, Settings};
 pub use stats::TypeFilter;
 
 use crate::heap::Census;
-use crate::report::{Analysis, Envelope, Headers, Kind, LocksReport, StatsReport, Thread, ThreadsReport, Tool};
+use crate::report::{
+    Analysis, Envelope, Headers, Kind, LocksReport, Retention, StatsReport, Thread, ThreadsReport, Tool,
+};
 use crate::{ErrorCode, Problem, ProblemCode, Result};
 use locks::Locking;
 use threads::Stacks;
@@ -48,6 +52,19 @@ impl Session<'_, '_> {
     }
 
     pub fn analysis(&self, census: Result<Census>) -> Result<Analysis> {
+        self.analyze(census, |_| Ok(None))
+    }
+
+    /// The analysis, and what keeps the memory alive.
+    pub fn analysis_with_retention(&self, census: Result<Census>) -> Result<Analysis> {
+        self.analyze(census, |census| self.retention(census, DEFAULT_ROWS).map(Some))
+    }
+
+    fn analyze(
+        &self,
+        census: Result<Census>,
+        retention: impl FnOnce(&Census) -> Result<Option<Retention>>,
+    ) -> Result<Analysis> {
         let runtime = self.runtime;
         let mut census = self.census_or_problem(census)?;
         let heap = census.as_ref().map(|census| stats::heap(runtime, census, &TypeFilter::default()).0);
@@ -56,14 +73,17 @@ impl Session<'_, '_> {
         let process = identity::process(runtime);
         let failure = findings::Failure::of(runtime, &process, &threads);
         let modules = identity::modules(runtime);
+        let retained = census.as_ref().map_or(Ok(None), retention)?;
+        let mut findings = findings::all(&failure, locking.as_ref(), &threads);
+        findings.extend(retained.iter().flat_map(findings::leak_suspects));
         let mut analysis = Analysis {
             envelope: self.envelope(Kind::Analyze),
             input: None,
-            retained: None,
+            retained,
             tool: Tool { name: env!("CARGO_PKG_NAME").into(), version: env!("CARGO_PKG_VERSION").into() },
             dump: identity::dump(runtime.target),
             runtime: identity::runtime(runtime, census.as_ref()),
-            findings: findings::all(&failure, locking.as_ref(), &threads),
+            findings,
             signature: signature::of(&failure, locking.as_ref()),
             deadlocks: locking.as_ref().map(|locking| locking.deadlocks.clone()),
             locks: locking.map(|locking| locking.locks),

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clrdump::Address;
-use clrdump::analysis::{Input, Settings, TypeFilter};
+use clrdump::analysis::{DEFAULT_ROWS, Input, Settings, TypeFilter};
 use clrdump::clr::{Options, ReaderChoice};
 use clrdump::heap::Generation;
 use clrdump::render::TypeOrder;
-use clrdump::report::{HeaderState, Kind};
+use clrdump::report::{FindingCode, HeaderState, Kind};
 
 use super::gate::Gate;
 
@@ -18,6 +18,7 @@ Examples:
   clrdump analyze app.dmp -o app.json -o app.html       reports for a ticket
   clrdump analyze dumps/ --json --fail-on deadlock      a gate for a pipeline
   clrdump stats app.dmp --sort -count:gen2 --limit 20   the commonest old types
+  clrdump retained app.dmp                              what keeps the memory alive
   clrdump inspect app.dmp 0x7f3a1c2d4e50                one object and its header
 
 Exit codes:
@@ -83,6 +84,32 @@ pub enum Command {
         #[command(flatten)]
         gates: Gates,
     },
+    /// What keeps the memory alive, largest first
+    Retained {
+        dump: PathBuf,
+        /// Keep the N largest retainers and types; totals do not change
+        #[arg(long, value_name = "N", default_value_t = DEFAULT_ROWS)]
+        limit: usize,
+        #[command(flatten)]
+        gates: Gates,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// The shortest path from a GC root to an object, as SOS's `gcroot`
+    Roots {
+        dump: PathBuf,
+        /// In hex: the object's address, or one inside it
+        #[arg(required_unless_present = "type_name")]
+        address: Option<Address>,
+        /// Instead, the commonest paths to the types whose name contains this, in any letter case
+        #[arg(long = "type", value_name = "TEXT", conflicts_with = "address")]
+        type_name: Option<String>,
+        /// With --type, keep the N commonest paths; totals do not change
+        #[arg(long, value_name = "N", default_value_t = 10)]
+        limit: usize,
+        #[command(flatten)]
+        reading: Reading,
+    },
     /// Growth per type between two dumps or saved reports
     Diff {
         old: PathBuf,
@@ -116,6 +143,9 @@ pub struct Analyze {
     /// Write to a .json, .md, .html or .txt file instead of stdout; may be repeated
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
+    /// Add what keeps the memory alive, which takes longer; --fail-on leak_suspect implies it
+    #[arg(long)]
+    retained: bool,
     #[command(flatten)]
     pub gates: Gates,
     #[command(flatten)]
@@ -196,9 +226,11 @@ impl Command {
     /// `None` for the commands that read no dump.
     pub fn reading(&self) -> Option<&Reading> {
         match self {
-            Self::Analyze(Analyze { reading, .. }) | Self::Inspect { reading, .. } | Self::Diff { reading, .. } => {
-                Some(reading)
-            }
+            Self::Analyze(Analyze { reading, .. })
+            | Self::Inspect { reading, .. }
+            | Self::Retained { reading, .. }
+            | Self::Roots { reading, .. }
+            | Self::Diff { reading, .. } => Some(reading),
             Self::Stats { source, .. }
             | Self::Objects { source, .. }
             | Self::Locks { source, .. }
@@ -210,7 +242,7 @@ impl Command {
     pub fn files(&self) -> Vec<PathBuf> {
         match self {
             Self::Analyze(analyze) => analyze.inputs.clone(),
-            Self::Inspect { dump, .. } => vec![dump.clone()],
+            Self::Inspect { dump, .. } | Self::Retained { dump, .. } | Self::Roots { dump, .. } => vec![dump.clone()],
             Self::Diff { old, new, .. } => vec![old.clone(), new.clone()],
             Self::Stats { source, .. }
             | Self::Objects { source, .. }
@@ -218,6 +250,12 @@ impl Command {
             | Self::Threads { source, .. } => source.dump.iter().cloned().collect(),
             Self::Schema { .. } | Self::Completions { .. } => Vec::new(),
         }
+    }
+}
+
+impl Analyze {
+    pub fn wants_retention(&self) -> bool {
+        self.retained || self.gates.fail_on.contains(&Gate::Code(FindingCode::LeakSuspect))
     }
 }
 

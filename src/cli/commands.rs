@@ -68,6 +68,22 @@ impl Job {
                     Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
                 })
             }
+            Command::Retained { dump, limit, gates, .. } => {
+                self.session(&Input::Dump(dump.clone()), Collect::Counts, |session, census| {
+                    let report = session.retained(&census?, *limit)?;
+                    self.print(&report, &report.envelope, |text| text.retained(&report))?;
+                    Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
+                })
+            }
+            Command::Roots { dump, address, type_name, limit, .. } => {
+                self.session(&Input::Dump(dump.clone()), Collect::Counts, |session, census| {
+                    let report = match address {
+                        Some(address) => session.roots_of_object(&census?, *address),
+                        None => session.roots_of_type(&census?, type_name.as_deref().unwrap_or_default(), *limit),
+                    }?;
+                    self.print(&report, &report.envelope, |text| text.roots(&report))
+                })
+            }
             Command::Diff { old, new, limit, .. } => {
                 let report = analysis::diff(self.heap(old)?, self.heap(new)?, *limit)?;
                 self.print(&report, &report.envelope, |text| text.diff(&report))
@@ -132,22 +148,29 @@ impl Job {
         Ok(SavedHeap { envelope: report.envelope, heap: Some(report.heap), filtered: false })
     }
 
-    fn analysis(&self, input: &Input) -> Result<Analysis> {
+    fn analysis(&self, analyze: &Analyze, input: &Input) -> Result<Analysis> {
         if let Input::Dump(path) = input
             && let Some(saved) = Saved::open(path)
         {
             let mut report = saved.analysis().map_err(|error| about(path, error))?;
+            if analyze.wants_retention() && report.retained.is_none() {
+                let message = "this report was saved without --retained, so it cannot say what keeps the memory alive, or whether there is a leak_suspect. Give the dump, or a report made with `clrdump analyze --retained`";
+                return Err(about(path, Error::new(ErrorCode::BadReport, message)));
+            }
             if !self.settings.show_values {
                 report.remove_values();
             }
             return Ok(Analysis { input: None, ..report });
         }
-        self.session(input, Collect::Everything, |session, census| session.analysis(census))
+        self.session(input, Collect::Everything, |session, census| match analyze.wants_retention() {
+            true => session.analysis_with_retention(census),
+            false => session.analysis(census),
+        })
     }
 
     fn analyze(&self, analyze: &Analyze) -> Result<Exit> {
-        let report =
-            self.analysis(&analyze.pid.map_or_else(|| Input::Dump(analyze.inputs[0].clone()), Input::Process))?;
+        let report = self
+            .analysis(analyze, &analyze.pid.map_or_else(|| Input::Dump(analyze.inputs[0].clone()), Input::Process))?;
         self.bar.finish();
         let Outputs(outputs) = Outputs::of(analyze, &analyze.inputs)?;
         for output in &outputs {
@@ -160,7 +183,7 @@ impl Job {
     /// Writes one input's line of JSON, be it a report or an error.
     pub fn batch_line(&self, command: &Command, input: PathBuf) -> Result<Exit> {
         let Command::Analyze(analyze) = command else { return Ok(Exit::Usage) };
-        let result = self.analysis(&Input::Dump(input.clone()));
+        let result = self.analysis(analyze, &Input::Dump(input.clone()));
         self.bar.finish();
         match result {
             Ok(report) => {

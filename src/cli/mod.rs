@@ -55,11 +55,15 @@ fn direct(command: &Command) -> Result<Exit> {
 
 /// Refuses at once what would otherwise fail, or pass unexamined, after the analysis.
 fn check_usage(command: &Command) -> Result<()> {
-    use FindingCode::{LeakSuspect, NativeFault, UnhandledException};
+    use FindingCode::{Deadlock, LeakSuspect, LockConvoy, NativeFault, OrphanedLock, UnhandledException};
     let (gates, unseen) = match command {
+        Command::Analyze(analyze) if analyze.pid.is_some() && analyze.wants_retention() => wrong_usage(
+            "references cannot be followed in a process that keeps changing them. Take a dump: `dotnet-dump collect -p PID`".into(),
+        ),
         Command::Analyze(analyze) => return Outputs::of(analyze, &analyze.inputs).map(drop),
         Command::Locks { gates, .. } => (gates, &[UnhandledException, NativeFault, LeakSuspect][..]),
         Command::Threads { gates, .. } => (gates, &[LeakSuspect][..]),
+        Command::Retained { gates, .. } => (gates, &[UnhandledException, NativeFault, Deadlock, OrphanedLock, LockConvoy][..]),
         _ => return Ok(()),
     };
     match unseen.iter().find(|&&code| gates.fail_on.contains(&Gate::Code(code))) {

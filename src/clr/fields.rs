@@ -105,6 +105,32 @@ impl Runtime<'_> {
         Some(self.tables.layout.pointer + field.offset)
     }
 
+    /// The field or element that lies `offset` bytes from an object's address: `_items`, `[3]`, `[3].value`.
+    pub fn reference_name(&self, table: Address, offset: u64) -> Option<String> {
+        const DEEPEST_STRUCT: usize = 8;
+        let (shape, pointer) = (self.tables.shape(table)?, self.tables.layout.pointer);
+        let (mut parts, mut owner, mut offset) = (Vec::new(), Some(table), offset.checked_sub(pointer)?);
+        if shape.component_size != 0 {
+            let (past_first, size) =
+                ((offset + 2 * pointer).checked_sub(shape.base_size.into())?, u64::from(shape.component_size));
+            parts.push(format!("[{}]", past_first / size));
+            owner = self.element_kind(table).filter(|&(kind, _)| kind == FieldKind::Struct).map(|(_, element)| element);
+            offset = past_first % size;
+        }
+        while let Some(table) = owner.filter(|_| parts.len() < DEEPEST_STRUCT) {
+            let fields = self.instance_fields(table).unwrap_or_default();
+            let holds = |field: &&Field| match field.kind {
+                FieldKind::Struct => field.offset <= offset,
+                kind => kind == FieldKind::Reference && field.offset == offset,
+            };
+            let Some(field) = fields.iter().rfind(holds) else { break };
+            parts.push(field.name.clone());
+            owner = (field.kind == FieldKind::Struct).then(|| self.struct_type(table, field)).flatten();
+            offset -= field.offset;
+        }
+        (!parts.is_empty()).then(|| parts.join("."))
+    }
+
     /// The first `limit` characters of a `System.String`.
     pub fn string(&self, object: Address, limit: u64) -> Option<String> {
         let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);

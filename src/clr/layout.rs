@@ -128,6 +128,10 @@ impl Layout {
         self.version.major >= 5
     }
 
+    pub fn generation_count(&self) -> u64 {
+        4 + u64::from(self.has_pinned_heap())
+    }
+
     /// Where a generation's record names its first segment. Its first object follows.
     pub fn generation_start_segment(&self) -> u64 {
         self.by_width(56, 40)
@@ -136,6 +140,16 @@ impl Layout {
     /// Whether a method table keeps a 16-bit row number, and its module in an optional slot.
     pub fn has_optional_slots(&self) -> bool {
         self.version.major <= 8
+    }
+
+    /// Whether each type has its own storage for static fields. Before, a module's types shared theirs.
+    pub fn has_statics_per_type(&self) -> bool {
+        self.version.major >= 9
+    }
+
+    /// The flag of a method table whose type can be unloaded.
+    pub fn collectible_flag(&self) -> u32 {
+        if self.version.major <= 8 { 0x1000_0000 } else { 0x0020_0000 }
     }
 
     /// How many bits of its row number a method descriptor holds. Its chunk holds the rest.

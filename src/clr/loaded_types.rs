@@ -25,21 +25,39 @@ impl Runtime<'_> {
         Some(TypeMap { offset: (array.address - pointer).since(module) })
     }
 
-    /// `None` if the process has not loaded the type.
-    pub fn loaded_type(&self, map: TypeMap, definition: Definition) -> Option<Address> {
+    /// The map's arrays, each with its length.
+    fn map_blocks(&self, map: TypeMap, module: Address) -> Vec<(Address, u32)> {
         let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);
         let read = |block| {
             Some(((memory.pointer(block + pointer)?, memory.u32(block + 2 * pointer)?), memory.pointer(block)?))
         };
+        Listed::follow(module + map.offset, read).items
+    }
+
+    fn mapped_type(&self, entry: Address) -> Option<Address> {
+        Address(entry.0 & !3).non_null().filter(|&table| self.tables.is_valid(table))
+    }
+
+    /// `None` if the process has not loaded the type.
+    pub fn loaded_type(&self, map: TypeMap, definition: Definition) -> Option<Address> {
         let mut row = definition.row;
-        for (array, count) in Listed::follow(definition.module + map.offset, read).items {
+        for (array, count) in self.map_blocks(map, definition.module) {
             if row < count {
-                let table = Address(memory.pointer(array + u64::from(row) * pointer)?.0 & !3);
-                return self.tables.is_valid(table).then_some(table);
+                return self
+                    .mapped_type(self.target.memory.pointer(array + u64::from(row) * self.tables.layout.pointer)?);
             }
             row -= count;
         }
         None
+    }
+
+    /// The types that a module defines and the process has loaded.
+    pub fn loaded_types(&self, map: TypeMap, module: Address) -> impl Iterator<Item = Address> {
+        const MOST_ROWS: usize = 1 << 24;
+        let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);
+        let blocks = self.map_blocks(map, module).into_iter();
+        let entries = blocks.flat_map(move |(array, count)| memory.slots(array.span(u64::from(count) * pointer)));
+        entries.take(MOST_ROWS).filter_map(|entry| self.mapped_type(entry.value))
     }
 
     /// The type of a struct field that `owner` has. The runtime's table of generic structs is not read.

@@ -40,7 +40,8 @@ pub struct MethodTables<'t> {
 enum Slot {
     Parent,
     Module,
-    ClassOrCanonical = 3,
+    AuxiliaryData,
+    ClassOrCanonical,
     ElementOrDictionaries,
     VirtualTable = 6,
 }
@@ -118,6 +119,30 @@ impl MethodTables<'_> {
 
     pub fn is_value_type(&self, table: Address) -> bool {
         self.memory.u32(table).is_some_and(|flags| flags & 0x000c_0000 == 0x0004_0000)
+    }
+
+    pub fn is_collectible(&self, table: Address) -> bool {
+        self.memory.u32(table).is_some_and(|flags| flags & self.layout.collectible_flag() != 0)
+    }
+
+    /// Up to .NET 8: whether the type's static fields lie among its module's. Those of generic and
+    /// unloadable types do not.
+    pub fn has_statics_in_module(&self, table: Address) -> bool {
+        const DYNAMIC_STATICS: u32 = 6;
+        self.memory.u32(table).is_some_and(|flags| flags & HAS_COMPONENTS != 0 || flags & DYNAMIC_STATICS == 0)
+            && !self.is_collectible(table)
+    }
+
+    pub fn auxiliary_data(&self, table: Address) -> Option<Address> {
+        self.slot(table, Slot::AuxiliaryData)
+    }
+
+    /// The module that the type lives and dies with. For an instantiation, it may be an argument's.
+    pub fn loader_module(&self, table: Address) -> Option<Address> {
+        match self.layout.has_optional_slots() {
+            true => self.slot(table, Slot::Module),
+            false => self.memory.follow(self.auxiliary_data(table)? + 8),
+        }
     }
 
     /// Where a type is defined. An array or a pointer has the definition of what it is made of.

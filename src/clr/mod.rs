@@ -14,6 +14,8 @@ mod names;
 mod native;
 mod open;
 pub mod reader;
+pub mod reference_map;
+pub mod roots;
 mod type_name;
 mod version;
 pub mod waits;

@@ -39,6 +39,12 @@ pub trait Reader: Sync {
     /// The managed frames of each thread, if this reader can unwind stacks. `files` gives pages of
     /// assemblies that the dump lacks.
     fn stacks(&self, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Stack>>;
+    /// The handles that hold an object.
+    fn handles(&self) -> Listed<Handle>;
+    /// For each heap, the entries for the objects that wait for the finalizer thread.
+    fn finalizer_queues(&self) -> Option<Vec<Range<Address>>>;
+    /// What a thread's frames refer to, if this reader can unwind its whole stack. `files` is as for `stacks`.
+    fn stack_references(&self, thread: &ManagedThread, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Address>>;
 }
 
 pub type SyncTable<'a> = Box<dyn Fn(SyncClaim) -> Option<SyncBlock> + 'a>;
@@ -233,6 +239,46 @@ pub enum ThreadRef {
     Id(u32),
     OsId(u32),
     Address(Address),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Handle {
+    pub address: Address,
+    pub object: Address,
+    pub kind: HandleKind,
+    /// What a dependent handle keeps alive for as long as `object` lives.
+    pub dependent: Address,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HandleKind {
+    Weak,
+    Strong,
+    Pinned,
+    Dependent,
+    /// Strong while native code holds a reference, which only the DAC can tell.
+    Counted,
+}
+
+impl HandleKind {
+    /// From the GC's number for it.
+    pub fn of(code: u32) -> Option<Self> {
+        Some(match code {
+            0 | 1 | 9 | 10 => Self::Weak,
+            2 | 8 => Self::Strong,
+            3 | 7 => Self::Pinned,
+            4 | 5 | 11 => Self::Counted,
+            6 => Self::Dependent,
+            _ => return None,
+        })
+    }
+}
+
+/// A finalization queue has a part for each generation, then two of objects that are ready. `ends` says
+/// where each part ends.
+pub fn ready_for_finalization(ends: &[Address]) -> Option<Range<Address>> {
+    let &[start, _, end] = ends.last_chunk()?;
+    (ends.is_sorted() && !start.is_null()).then_some(start..end)
 }
 
 pub struct Stack {

@@ -2,6 +2,7 @@
 
 mod census;
 mod generation;
+pub mod graph;
 pub mod header;
 mod lanes;
 mod map;

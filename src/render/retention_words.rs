@@ -1,7 +1,7 @@
 //! Phrases for roots and paths, the same in every format.
 
-use super::words::number;
-use crate::report::{PathStep, RootKind};
+use super::words::{counted, number, size};
+use crate::report::{Amount, PathStep, RootKind, Waste};
 
 /// `static Shop.Cache.Items`, or `_entries: Entry[] 0x7f3a1c2d4e50`
 pub fn step(step: &PathStep) -> String {
@@ -24,4 +24,19 @@ pub fn step(step: &PathStep) -> String {
         step.repeats.map(|count| format!("(the last of {} in a chain)", number(count))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// `1.21 KiB in 3 objects`
+pub fn amount(amount: Amount) -> String {
+    format!("{} in {}", size(amount.bytes), counted(amount.objects, "object"))
+}
+
+/// Each kind of waste, with its name.
+pub fn waste(waste: &Waste) -> [(&'static str, Amount); 4] {
+    [
+        ("duplicate strings", waste.duplicate_strings.wasted),
+        ("free blocks in the LOH", waste.loh_free),
+        ("objects pinned by handles", waste.pinned),
+        ("objects that wait to be finalized", waste.finalizer_queue),
+    ]
 }

@@ -40,6 +40,8 @@ pub enum Kind {
     Inspect,
     Locks,
     Threads,
+    Retained,
+    Roots,
     Diff,
 }
 
@@ -95,6 +97,7 @@ impl Analysis {
         self.process.command_line = None;
         self.modules.iter_mut().for_each(|module| module.path = None);
         self.threads.iter_mut().for_each(Thread::remove_values);
+        self.retained.iter_mut().for_each(Retention::remove_values);
     }
 }
 

@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::Amount;
+use super::{Amount, Envelope, Finding};
 use crate::Address;
 use crate::heap::Generation;
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Retention {
     pub reachable: Amount,
@@ -19,6 +20,14 @@ pub struct Retention {
     pub retainers: Vec<Retainer>,
     /// Most retained bytes first.
     pub types: Vec<RetainingType>,
+    pub waste: Option<Waste>,
+}
+
+impl Retention {
+    pub fn remove_values(&mut self) {
+        let strings = self.waste.iter_mut().flat_map(|waste| &mut waste.duplicate_strings.largest);
+        strings.for_each(|string| string.text = None);
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +47,17 @@ pub struct Retainer {
     /// The largest types among what it retains.
     pub holds: Vec<HeldType>,
     /// The root first, and the retainer last.
+    pub path: Vec<PathStep>,
+    /// The objects below it at which its bytes gather, largest first.
+    #[serde(default)]
+    pub parts: Vec<RetainedPart>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct RetainedPart {
+    pub retained_bytes: u64,
+    pub retained_objects: u64,
+    /// The steps after the retainer, with the part last.
     pub path: Vec<PathStep>,
 }
 
@@ -90,4 +110,89 @@ pub enum RootKind {
     PinnedHandle,
     FinalizerQueue,
     Stack,
+}
+
+/// Memory that serves no purpose, or that the GC cannot put to use.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Waste {
+    pub duplicate_strings: DuplicateStrings,
+    /// The free blocks between large objects.
+    pub loh_free: Amount,
+    /// The objects that a handle pins.
+    pub pinned: Amount,
+    /// The objects that wait for the finalizer thread.
+    pub finalizer_queue: Amount,
+}
+
+/// Among the reachable strings.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DuplicateStrings {
+    /// All copies of each text but one.
+    pub wasted: Amount,
+    /// Most wasted bytes first.
+    pub largest: Vec<DuplicateString>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct DuplicateString {
+    /// Of one copy.
+    pub address: Address,
+    /// In UTF-16 code units.
+    pub length: u32,
+    pub copies: u64,
+    pub wasted_bytes: u64,
+    /// Its beginning, and only with `--show-values`.
+    pub text: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RetainedReport {
+    #[serde(flatten)]
+    pub envelope: Envelope,
+    #[serde(flatten)]
+    pub retention: Retention,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RootsReport {
+    #[serde(flatten)]
+    pub envelope: Envelope,
+    #[serde(flatten)]
+    pub result: RootsResult,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum RootsResult {
+    /// For an address.
+    Object {
+        address: Address,
+        #[serde(rename = "type")]
+        type_name: String,
+        /// False for garbage. Absent if no path was found, but part of the heap or the roots could not be read.
+        reachable: Option<bool>,
+        /// A shortest path: the root first, and the object last.
+        path: Option<Vec<PathStep>>,
+    },
+    /// For `--type`.
+    Types {
+        reachable: Amount,
+        unreachable: Amount,
+        /// How many there are, whatever `--limit` kept.
+        distinct_paths: u64,
+        /// Commonest first.
+        paths: Vec<RootedGroup>,
+    },
+}
+
+/// Objects whose paths differ only in array indices and in how far along a chain they lie.
+#[derive(Serialize, JsonSchema)]
+pub struct RootedGroup {
+    pub objects: u64,
+    pub bytes: u64,
+    /// The path to one of them.
+    pub path: Vec<PathStep>,
 }

@@ -15,6 +15,8 @@ pub fn schema(kind: Kind) -> Schema {
         Kind::Inspect => of::<InspectReport>(),
         Kind::Locks => of::<LocksReport>(),
         Kind::Threads => of::<ThreadsReport>(),
+        Kind::Retained => of::<RetainedReport>(),
+        Kind::Roots => of::<RootsReport>(),
         Kind::Diff => of::<DiffReport>(),
     }
 }

@@ -5,13 +5,14 @@ mod com;
 mod data_target;
 mod name_parser;
 mod records;
+mod roots;
 mod search;
 mod sos;
 mod stacks;
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, Once};
 
 pub use com::current_dac_call;
 pub use search::{DacSearch, FoundDac};
@@ -37,6 +38,7 @@ pub struct DacReader<'t> {
     tables: MethodTables<'t>,
     free_type: Address,
     descriptor: Option<Descriptor<'t>>,
+    files_lent: Once,
 }
 
 fn failure(what: impl std::fmt::Display) -> Error {
@@ -54,16 +56,39 @@ impl<'t> DacReader<'t> {
         let free_type =
             sos.global_types().map(|types| Address::from(types.free)).filter(|&free| tables.shape(free).is_some());
         let free_type = free_type.ok_or_else(|| failure("the DAC finds no types in the dump"))?;
-        Ok(Self { sos: Mutex::new(sos), target, tables, free_type, descriptor: Descriptor::of(target, runtime) })
+        Ok(Self {
+            sos: Mutex::new(sos),
+            target,
+            tables,
+            free_type,
+            descriptor: Descriptor::of(target, runtime),
+            files_lent: Once::new(),
+        })
     }
 
     fn sos(&self) -> MutexGuard<'_, Sos<'t>> {
         self.sos.lock().unwrap()
     }
 
+    fn lend_files(&self, files: &dyn Fn() -> Vec<Memory>) {
+        self.files_lent.call_once(|| {
+            let files = files();
+            self.sos().data_target.files.borrow_mut().extend(files);
+        });
+    }
+
+    /// The address of each server heap, or `None` for the workstation's one.
+    fn heap_addresses(&self) -> Option<Vec<Option<Address>>> {
+        let data = self.sos().gc()?;
+        Some(match data.is_server {
+            0 => vec![None],
+            _ => self.sos().server_heaps(data.heap_count.min(MOST_HEAPS as u32))?.into_iter().map(Some).collect(),
+        })
+    }
+
     fn heap(&self, server_heap: Option<Address>) -> Option<GcHeap> {
         let sos = self.sos();
-        let heap = server_heap.map_or_else(|| sos.workstation_heap(), |heap| sos.server_heap(heap))?;
+        let heap = sos.heap(server_heap)?;
         let generations = if self.tables.layout.has_pinned_heap() {
             sos.generations(server_heap)?
         } else {
@@ -113,11 +138,7 @@ impl Reader for DacReader<'_> {
     fn gc(&self) -> Result<Gc> {
         let read = || {
             let data = self.sos().gc()?;
-            let heaps = match data.is_server {
-                0 => vec![None],
-                _ => self.sos().server_heaps(data.heap_count.min(MOST_HEAPS as u32))?.into_iter().map(Some).collect(),
-            };
-            let heaps = heaps.into_iter().map(|heap| self.heap(heap)).collect::<Option<_>>()?;
+            let heaps = self.heap_addresses()?.into_iter().map(|heap| self.heap(heap)).collect::<Option<_>>()?;
             Some(Gc { server: data.is_server != 0, in_progress: data.is_valid == 0, heaps })
         };
         read().ok_or_else(|| {
@@ -228,9 +249,25 @@ impl Reader for DacReader<'_> {
     }
 
     fn stacks(&self, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Stack>> {
-        let files = files();
-        self.sos().data_target.files.borrow_mut().extend(files);
+        self.lend_files(files);
         let count = self.threads().items.len();
         stacks::unwind_all(&self.sos(), self.target.arch, count)
+    }
+
+    fn handles(&self) -> Listed<Handle> {
+        roots::handles(&self.sos(), &self.target.memory).unwrap_or_else(Listed::unreadable)
+    }
+
+    fn finalizer_queues(&self) -> Option<Vec<Range<Address>>> {
+        let ready = |heap| match self.tables.layout.has_pinned_heap() {
+            true => ready_for_finalization(&self.sos().finalization_ends(heap)?),
+            false => ready_for_finalization(&self.sos().heap(heap)?.finalization_ends.map(Address::from)),
+        };
+        self.heap_addresses()?.into_iter().map(ready).collect()
+    }
+
+    fn stack_references(&self, thread: &ManagedThread, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Address>> {
+        self.lend_files(files);
+        roots::stack_references(&self.sos(), thread.os_id)
     }
 }

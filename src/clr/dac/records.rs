@@ -1,5 +1,5 @@
 //! The records that the DAC fills in, as the runtime's `dacprivate.h` lays them out. Each stops at
-//! the last field that is used.
+//! the last field that is used, unless it comes in arrays.
 
 use crate::Address;
 
@@ -43,8 +43,10 @@ records! {
     MethodTableData { is_free: u32, module: A, _class_and_parent: [A; 2], _counts: [u16; 4], _sizes: [u32; 2], token: u32 }
     GcData { is_server: u32, is_valid: u32, heap_count: u32 }
     GenerationData { segment: A, first_object: A, context_start: A, context_limit: A }
-    HeapData { _address: A, ephemeral_end: A, _background: [A; 7], generations: [GenerationData; 4], ephemeral_segment: A }
+    HeapData { _address: A, ephemeral_end: A, _background: [A; 7], generations: [GenerationData; 4], ephemeral_segment: A, finalization_ends: [A; 6] }
     SegmentData { _address: A, allocated: A, committed: A, _reserved_and_used: [A; 2], start: A, next: A, _heap_and_mark: [A; 2], flags: usize }
     SyncBlockData { object: A, is_free: u32, block: A, _com_flags: u32, held: u32, depth: u32, owner: A }
+    HandleData { _domain: A, handle: A, dependent: A, kind: u32, is_strong: u32, _counts: [u32; 3] }
+    StackReferenceData { _register: [u32; 3], _address: A, object: A, _flags_and_source: [u32; 2], _source_and_stack: [A; 2] }
     GlobalTypes { _array_string_object_exception: [A; 4], free: A }
 }

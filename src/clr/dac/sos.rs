@@ -152,12 +152,25 @@ impl<'t> Sos<'t> {
         (status == OK).then(|| heaps.into_iter().map(Address::from).collect())
     }
 
+    pub fn heap(&self, server_heap: Option<Address>) -> Option<HeapData> {
+        server_heap.map_or_else(|| self.workstation_heap(), |heap| self.server_heap(heap))
+    }
+
     /// Every generation of one heap. Before .NET 5 there is no such call, and no POH.
     pub fn generations(&self, server_heap: Option<Address>) -> Option<Vec<GenerationData>> {
         let sos = self.main.query(SOS_8)?;
         list(|count, items, needed| match server_heap {
             None => unsafe { call!(sos, 4, count, items, needed) },
             Some(heap) => unsafe { call!(sos, 6, DacAddress::from(heap), count, items, needed) },
+        })
+    }
+
+    /// Where each part of one heap's finalization queue ends. This call too is new in .NET 5.
+    pub fn finalization_ends(&self, server_heap: Option<Address>) -> Option<Vec<Address>> {
+        let sos = self.main.query(SOS_8)?;
+        addresses(|count, items, needed| match server_heap {
+            None => unsafe { call!(sos, 5, count, items, needed) },
+            Some(heap) => unsafe { call!(sos, 7, DacAddress::from(heap), count, items, needed) },
         })
     }
 

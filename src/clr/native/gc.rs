@@ -1,10 +1,13 @@
 //! Finds the GC's heaps, from the variables that it publishes for debuggers.
 
+use std::ops::Range;
+
+use super::handles;
 use super::variables::{Variables, only};
 use crate::Address;
 use crate::clr::descriptor::Descriptor;
 use crate::clr::layout::{Layout, pointer_range};
-use crate::clr::reader::{Gc, GcHeap, GenerationStart, MOST_HEAPS, Segment};
+use crate::clr::reader::{Gc, GcHeap, GenerationStart, Handle, Listed, MOST_HEAPS, Segment, ready_for_finalization};
 use crate::target::Memory;
 
 /// Where the GC keeps its state.
@@ -13,12 +16,14 @@ pub struct GcPlaces {
     invalid_count: Address,
     generation_size: u64,
     heaps: Vec<HeapPlaces>,
+    handle_map: Option<Address>,
 }
 
 struct HeapPlaces {
     generations: Address,
     ephemeral_segment: Address,
     ephemeral_end: Address,
+    finalize_queue: Option<Address>,
 }
 
 /// The members of `GcDacVars`, in pointers from its start.
@@ -28,9 +33,11 @@ enum Published {
     OldestGeneration = 7,
     EphemeralSegment = 10,
     EphemeralEnd = 15,
+    FinalizeQueue = 18,
     HeapCount = 22,
     Heaps = 23,
     InvalidCount = 24,
+    HandleMap = 29,
     HeapFieldOffsets = 30,
 }
 
@@ -42,6 +49,7 @@ impl GcPlaces {
                 generations: place("GenerationTable")?,
                 ephemeral_segment: place("EphemeralHeapSegment")?,
                 ephemeral_end: place("AllocAllocated")?,
+                finalize_queue: place("FinalizeQueue"),
             })
         };
         let heaps = match server {
@@ -52,7 +60,8 @@ impl GcPlaces {
         };
         let (invalid_count, generation_size) =
             (descriptor.variable("StructureInvalidCount")?, descriptor.offset("Generation", "!")?);
-        Some(Self { server: server.is_some(), invalid_count, generation_size, heaps })
+        let handle_map = descriptor.variable("HandleTableMap");
+        Some(Self { server: server.is_some(), invalid_count, generation_size, heaps, handle_map })
     }
 
     pub fn discovered(memory: &Memory, layout: Layout, variables: &Variables) -> Option<Self> {
@@ -74,11 +83,17 @@ impl GcPlaces {
                 generations: member(Published::GenerationTable)?,
                 ephemeral_segment: member(Published::EphemeralSegment)?,
                 ephemeral_end: member(Published::EphemeralEnd)?,
+                finalize_queue: member(Published::FinalizeQueue),
             }],
             Some((count, heaps)) if layout.version.major >= 6 => server_heaps(memory, count, heaps, |heap| {
                 let field =
                     |index: u64| Some(heap + memory.u32(member(Published::HeapFieldOffsets)? + 4 * index)?.into());
-                Some(HeapPlaces { ephemeral_end: field(0)?, ephemeral_segment: field(1)?, generations: field(18)? })
+                Some(HeapPlaces {
+                    ephemeral_end: field(0)?,
+                    ephemeral_segment: field(1)?,
+                    finalize_queue: field(2),
+                    generations: field(18)?,
+                })
             })?,
             Some((count, heaps)) => server_heaps(memory, count, heaps, |heap| {
                 // Gen0 and gen1 both begin in the ephemeral segment.
@@ -89,10 +104,34 @@ impl GcPlaces {
                 let generations = (3..512)
                     .map(|word| heap + word * pointer)
                     .find(|&table| begins_there(table) && begins_there(table + generation_size))?;
-                Some(HeapPlaces { ephemeral_end: heap, ephemeral_segment: heap + pointer, generations })
+                Some(HeapPlaces {
+                    ephemeral_end: heap,
+                    ephemeral_segment: heap + pointer,
+                    finalize_queue: Some(heap + 2 * pointer),
+                    generations,
+                })
             })?,
         };
-        Some(Self { server: server.is_some(), invalid_count: member(Published::InvalidCount)?, generation_size, heaps })
+        Some(Self {
+            server: server.is_some(),
+            invalid_count: member(Published::InvalidCount)?,
+            generation_size,
+            heaps,
+            handle_map: member(Published::HandleMap),
+        })
+    }
+
+    pub fn handles(&self, memory: &Memory) -> Option<Listed<Handle>> {
+        handles::read(memory, self.handle_map?, self.server)
+    }
+
+    pub fn finalizer_queues(&self, memory: &Memory, layout: Layout) -> Option<Vec<Range<Address>>> {
+        let ready = |heap: &HeapPlaces| {
+            let queue = memory.follow(heap.finalize_queue?)?;
+            let ends = (0..layout.generation_count() + 2).map(|part| memory.pointer(queue + part * layout.pointer));
+            ready_for_finalization(&ends.collect::<Option<Vec<_>>>()?)
+        };
+        self.heaps.iter().map(ready).collect()
     }
 
     pub fn read(&self, memory: &Memory, layout: Layout) -> Option<Gc> {
@@ -105,7 +144,7 @@ impl GcPlaces {
             })
         };
         let heap = |places: &HeapPlaces| {
-            let records = (0..4 + u64::from(layout.has_pinned_heap()))
+            let records = (0..layout.generation_count())
                 .map(|index| places.generations + index.wrapping_mul(self.generation_size));
             Some(GcHeap {
                 generations: records.map(generation).collect::<Option<_>>()?,

@@ -2,6 +2,7 @@
 //! or, before that, as they can be recognised.
 
 mod gc;
+mod handles;
 mod modules;
 mod threads;
 mod variables;
@@ -169,6 +170,18 @@ impl Reader for NativeReader<'_> {
     }
 
     fn stacks(&self, _: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Stack>> {
+        None
+    }
+
+    fn handles(&self) -> Listed<Handle> {
+        self.gc.as_ref().and_then(|gc| gc.handles(self.tables.memory)).unwrap_or_else(Listed::unreadable)
+    }
+
+    fn finalizer_queues(&self) -> Option<Vec<Range<Address>>> {
+        self.gc.as_ref()?.finalizer_queues(self.tables.memory, self.tables.layout)
+    }
+
+    fn stack_references(&self, _: &ManagedThread, _: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Address>> {
         None
     }
 }

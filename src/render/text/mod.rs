@@ -3,6 +3,7 @@
 mod batch;
 mod heap;
 mod object;
+mod retention;
 mod summary;
 mod threads;
 

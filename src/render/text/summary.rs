@@ -35,6 +35,7 @@ impl Text<'_> {
         report.signature.iter().try_for_each(|signature| self.line(format_args!("         signature {signature}")))?;
 
         report.heap.iter().try_for_each(|heap| self.heap_summary(heap))?;
+        report.retained.iter().try_for_each(|retention| self.retention_summary(retention))?;
         let alive = report.threads.iter().filter(|thread| thread.alive).count() as u64;
         let blocked = report.threads.iter().filter(|thread| thread.blocked_on.is_some()).count() as u64;
         let locks = report.locks.as_ref().map(|locks| {

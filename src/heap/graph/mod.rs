@@ -1,0 +1,71 @@
+//! The heap as a graph: objects numbered in order of address, and the references between them.
+
+mod column;
+mod index;
+mod references;
+mod stored;
+mod types;
+
+pub use column::{Bits, zeroed};
+pub use index::{Id, ObjectIndex};
+pub use references::{Link, References};
+pub use stored::{Edges, Kinds, StoredGraph};
+pub use types::Types;
+
+use super::Census;
+use crate::clr::Runtime;
+use crate::clr::roots::{LoaderAllocators, Roots};
+use crate::{Address, Progress, Result};
+
+/// Reads references from the dump as they are asked for.
+pub struct Graph<'r, 't> {
+    pub runtime: &'r Runtime<'t>,
+    pub types: Types,
+    pub index: ObjectIndex,
+    pub roots: Roots,
+    /// The key and the value of each dependent handle, in order.
+    dependents: Vec<(Id, Id)>,
+    /// The objects that are such keys.
+    keys: Bits,
+}
+
+impl<'r, 't> Graph<'r, 't> {
+    pub fn read(runtime: &'r Runtime<'t>, census: &Census, progress: &dyn Progress) -> Result<Self> {
+        progress.begin("reading the roots", None);
+        let is_in_pinned_heap =
+            |address| census.map.span_at(address).is_some_and(|span| span.generation == super::Generation::Poh);
+        let roots = Roots::read(runtime, is_in_pinned_heap);
+        let mut types = Types::read(runtime, census)?;
+        let index = ObjectIndex::build(runtime, census, &types, progress)?;
+        let allocators = LoaderAllocators::read(runtime, &roots, &types.method_tables());
+        types.set_allocators(|table| index.id(allocators.of_type(runtime, table)?));
+        let pairs = roots.handles.iter().filter_map(|handle| index.id(handle.dependent).zip(index.id(handle.object)));
+        let mut dependents: Vec<(Id, Id)> = pairs.map(|(value, key)| (key, value)).collect();
+        dependents.sort_unstable();
+        let mut keys = Bits::new(index.len());
+        for &(key, _) in &dependents {
+            keys.insert(key);
+        }
+        Ok(Self { runtime, types, index, roots, dependents, keys })
+    }
+
+    pub fn references(&self) -> References<'_> {
+        References::new(self)
+    }
+
+    /// The object that `address` lies in.
+    pub fn containing(&self, address: Address) -> Option<Id> {
+        let (id, start) = self.index.at_or_before(address)?;
+        (address.since(start) < self.references().object(start)?.size()).then_some(id)
+    }
+}
+
+/// Runs `work` once on each core, but no more often than there are jobs.
+fn on_all_cores<T: Send>(jobs: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    const MOST_THREADS: usize = 16;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(jobs).min(MOST_THREADS);
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(&work)).collect();
+        [work()].into_iter().chain(helpers.into_iter().map(|helper| helper.join().unwrap())).collect()
+    })
+}

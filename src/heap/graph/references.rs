@@ -1,0 +1,149 @@
+//! Reads the references in one object after another.
+
+use std::borrow::Cow;
+
+use super::column::ones;
+use super::index::Block;
+use super::types::{Placement, Type};
+use super::{Bits, Graph, Id, ObjectIndex, Types};
+use crate::Address;
+use crate::heap::object::size;
+use crate::target::Memory;
+
+/// How one object keeps another alive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Link {
+    /// A field or an element, this far from the object's address.
+    Offset(u64),
+    DependentHandle,
+    LoaderAllocator,
+}
+
+#[derive(Clone, Copy)]
+pub struct Described<'g> {
+    pub address: Address,
+    pub type_number: u32,
+    pub of_type: &'g Type,
+    /// Meaningless if the type has no elements.
+    pub length: u32,
+    pointer: u64,
+}
+
+impl Described<'_> {
+    #[inline(always)]
+    pub fn size(&self) -> u64 {
+        size(self.of_type.shape, self.length, self.pointer)
+    }
+}
+
+/// Remembers where it last read, as the next object is mostly nearby.
+pub struct References<'g> {
+    memory: &'g Memory,
+    types: &'g Types,
+    index: &'g ObjectIndex,
+    dependents: &'g [(Id, Id)],
+    keys: &'g Bits,
+    pointer: u64,
+    window: Cow<'g, [u8]>,
+    window_start: Address,
+    block: Option<&'g Block>,
+}
+
+impl<'g> References<'g> {
+    pub(super) fn new(graph: &'g Graph) -> Self {
+        Self {
+            memory: &graph.runtime.target.memory,
+            types: &graph.types,
+            index: &graph.index,
+            dependents: &graph.dependents,
+            keys: &graph.keys,
+            pointer: graph.runtime.tables.layout.pointer,
+            window: Cow::Borrowed(&[]),
+            window_start: Address::NULL,
+            block: None,
+        }
+    }
+
+    /// A page that the dump left out was never written, and so holds nulls.
+    #[inline(always)]
+    fn word(&mut self, address: Address) -> Address {
+        let offset = usize::try_from(address.0.wrapping_sub(self.window_start.0)).ok();
+        match offset.and_then(|offset| self.window.get(offset..)?.first_chunk()) {
+            Some(&bytes) => Address(u64::from_le_bytes(bytes) & u64::MAX >> (64 - 8 * self.pointer)),
+            None => self.far_word(address),
+        }
+    }
+
+    #[cold]
+    fn far_word(&mut self, address: Address) -> Address {
+        (self.window, self.window_start) = (self.memory.window(address, u64::MAX), address);
+        self.memory.pointer(address).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn object(&mut self, address: Address) -> Option<Described<'g>> {
+        // The GC marks objects in the low bits.
+        let type_number = self.types.number(Address(self.word(address).0 & !(self.pointer - 1)))?;
+        let (of_type, length) = (&self.types.all[type_number as usize], self.word(address + self.pointer).0 as u32);
+        Some(Described { address, type_number, of_type, length, pointer: self.pointer })
+    }
+
+    pub fn object_of(&mut self, id: Id) -> Option<Described<'g>> {
+        self.object(self.index.address(id))
+    }
+
+    #[inline(always)]
+    fn id(&mut self, address: Address) -> Option<Id> {
+        self.block.and_then(|block| block.id(address)).or_else(|| {
+            self.block = self.index.block_at(address);
+            self.block?.id(address)
+        })
+    }
+
+    /// Gives each object that this one keeps alive, or `None` for a reference to no object.
+    #[inline(always)]
+    pub fn for_each(&mut self, id: Id, object: Described, mut visit: impl FnMut(Link, Option<Id>)) {
+        let (pointer, shape) = (self.pointer, object.of_type.shape);
+        let mut follow = |offset: u64| {
+            if let Some(target) = self.word(object.address + offset).non_null() {
+                visit(Link::Offset(offset), self.id(target));
+            }
+        };
+        match &object.of_type.references {
+            &Placement::Words(words) => {
+                for word in ones(words) {
+                    follow(u64::from(word) * pointer);
+                }
+            }
+            &Placement::Elements(first) => {
+                for element in 0..u64::from(object.length) {
+                    follow(u64::from(first) + element * pointer);
+                }
+            }
+            Placement::Series(series) => {
+                for element in 0..if shape.component_size == 0 { 1 } else { u64::from(object.length) } {
+                    for run in series {
+                        let first = element * u64::from(shape.component_size) + u64::from(run.offset);
+                        (0..u64::from(run.count)).for_each(|word| follow(first + word * pointer));
+                    }
+                }
+            }
+        }
+        if let Some(allocator) = object.of_type.allocator {
+            visit(Link::LoaderAllocator, Some(allocator));
+        }
+        if self.keys.contains(id) {
+            let pairs = &self.dependents[self.dependents.partition_point(|&(key, _)| key < id)..];
+            for &(_, value) in pairs.iter().take_while(|&&(key, _)| key == id) {
+                visit(Link::DependentHandle, Some(value));
+            }
+        }
+    }
+
+    /// The first way in which `holder` refers to `held`.
+    pub fn link(&mut self, holder: Id, held: Id) -> Option<Link> {
+        let (object, mut found) = (self.object_of(holder)?, None);
+        self.for_each(holder, object, |link, target| found = found.or((target == Some(held)).then_some(link)));
+        found
+    }
+}

@@ -1,0 +1,168 @@
+//! The whole graph in arrays, for algorithms that cross it more than once.
+
+use std::sync::Mutex;
+
+use super::index::Block;
+use super::types::TYPE_BITS;
+use super::{Graph, Id, on_all_cores, zeroed};
+use crate::clr::method_table::Shape;
+use crate::heap::object::size;
+use crate::{Error, ErrorCode, Progress, Result};
+
+/// Marks an object's last reference.
+const LAST: u32 = 1 << 31;
+/// The length that stands for itself and any greater.
+const LONG: u32 = u32::MAX >> TYPE_BITS;
+
+pub struct StoredGraph {
+    pub edges: Edges,
+    pub kinds: Kinds,
+    /// The objects that refer to an address at which no object begins.
+    pub dangling: Vec<Id>,
+}
+
+/// A place in the list of all references. 0 is past an object's last.
+pub type Cursor = u32;
+
+pub struct Edges {
+    first: Vec<Cursor>,
+    targets: Vec<u32>,
+    count: usize,
+}
+
+impl Edges {
+    #[cfg(test)]
+    pub fn of(lists: &[Vec<Id>]) -> Self {
+        let (mut first, mut targets) = (Vec::new(), vec![0]);
+        for list in lists {
+            first.push(if list.is_empty() { 0 } else { targets.len() as Cursor });
+            targets.extend(list);
+            *targets.last_mut().unwrap() |= LAST;
+        }
+        Self { first, count: targets.len() - 1, targets }
+    }
+
+    pub fn object_count(&self) -> usize {
+        self.first.len()
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    pub fn first(&self, id: Id) -> Cursor {
+        self.first[id as usize]
+    }
+
+    /// The object that the reference at `cursor` leads to, and the same holder's next reference.
+    #[inline(always)]
+    pub fn follow(&self, cursor: Cursor) -> (Id, Cursor) {
+        let target = self.targets[cursor as usize];
+        (target & !LAST, if target & LAST == 0 { cursor + 1 } else { 0 })
+    }
+}
+
+/// Each object's type and size, in four bytes.
+pub struct Kinds {
+    /// The type's number, and above it the length.
+    packed: Vec<u32>,
+    long: Vec<(Id, u32)>,
+    shapes: Vec<Shape>,
+    pointer: u64,
+}
+
+impl Kinds {
+    #[inline(always)]
+    pub fn type_number(&self, id: Id) -> u32 {
+        self.packed[id as usize] & ((1 << TYPE_BITS) - 1)
+    }
+
+    #[inline(always)]
+    pub fn size(&self, id: Id) -> u64 {
+        let length = match self.packed[id as usize] >> TYPE_BITS {
+            LONG => self.long[self.long.partition_point(|&(long, _)| long < id)].1,
+            short => short,
+        };
+        size(self.shapes[self.type_number(id) as usize], length, self.pointer)
+    }
+}
+
+#[derive(Default)]
+struct Exceptions {
+    long: Vec<(Id, u32)>,
+    dangling: Vec<Id>,
+}
+
+impl StoredGraph {
+    pub fn build(graph: &Graph, progress: &dyn Progress) -> Result<Self> {
+        let (count, blocks) = (graph.index.len(), &graph.index.blocks);
+        progress.begin("reading references", None);
+        let in_objects: u64 = graph.types.all.iter().map(|described| described.most_references).sum();
+        let room = (1 + in_objects + graph.dependents.len() as u64).min(Cursor::MAX.into()) as usize;
+        let (mut first, mut packed, mut targets) = (zeroed(count), zeroed(count), zeroed(room));
+
+        let (mut first_left, mut packed_left) = (&mut first[..], &mut packed[..]);
+        let jobs = Mutex::new(blocks.iter().map_while(|block| {
+            Some((block, first_left.split_off_mut(..block.ids.len())?, packed_left.split_off_mut(..block.ids.len())?))
+        }));
+        let unused = Mutex::new(&mut targets[1..]);
+        let found = on_all_cores(blocks.len(), || {
+            let (mut exceptions, mut read) = (Exceptions::default(), Vec::new());
+            while let Some((block, first, packed)) = { jobs.lock().unwrap().next() } {
+                read_block(graph, block, first, packed, &mut read, &mut exceptions);
+                let mut unused = unused.lock().unwrap();
+                let (start, place) = (room - unused.len(), unused.split_off_mut(..read.len() - 1)?);
+                drop(unused);
+                place.copy_from_slice(&read[1..]);
+                first.iter_mut().for_each(|first| *first += if *first == 0 { 0 } else { start as Cursor - 1 });
+            }
+            Some(exceptions)
+        });
+        let found = found.into_iter().collect::<Option<Vec<_>>>().ok_or_else(|| {
+            Error::new(ErrorCode::TooLarge, format!("the heap has more than {} references", room - 1))
+        })?;
+        let used = room - unused.into_inner().unwrap().len();
+        targets.truncate(used);
+        targets.shrink_to_fit();
+
+        let (long, dangling): (Vec<_>, Vec<_>) = found.into_iter().map(|found| (found.long, found.dangling)).unzip();
+        let (mut long, mut dangling) = (long.concat(), dangling.concat());
+        long.sort();
+        dangling.sort();
+        let shapes = graph.types.all.iter().map(|described| described.shape).collect();
+        let kinds = Kinds { packed, long, shapes, pointer: graph.runtime.tables.layout.pointer };
+        Ok(Self { edges: Edges { first, targets, count: used - 1 }, kinds, dangling })
+    }
+}
+
+/// Leaves the block's references in `targets`, after one unused entry, with `first` counting from its start.
+fn read_block(
+    graph: &Graph,
+    block: &Block,
+    first: &mut [Cursor],
+    packed: &mut [u32],
+    targets: &mut Vec<u32>,
+    exceptions: &mut Exceptions,
+) {
+    let mut references = graph.references();
+    targets.clear();
+    targets.push(0);
+    block.for_each(|id, address| {
+        let Some(object) = references.object(address) else { return };
+        let length = if object.of_type.shape.component_size == 0 { 0 } else { object.length };
+        if length >= LONG {
+            exceptions.long.push((id, length));
+        }
+        let (place, start) = ((id - block.ids.start) as usize, targets.len());
+        packed[place] = length.min(LONG) << TYPE_BITS | object.type_number;
+        references.for_each(id, object, |_, target| match target {
+            Some(target) => targets.push(target),
+            None if exceptions.dangling.last() == Some(&id) => {}
+            None => exceptions.dangling.push(id),
+        });
+        let end = targets.len();
+        targets[end - 1] |= LAST;
+        first[place] = if start == end { 0 } else { start as Cursor };
+    });
+}
