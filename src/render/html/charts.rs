@@ -108,7 +108,7 @@ pub fn treemap(heap: &Heap) -> Markup {
         }
     };
     html! {
-        figure.card {
+        figure.card.scroller {
             svg.treemap role="img" aria-label="The largest types. The table of types has the same figures." {
                 @for tile in tiles(heap) { (draw(tile)) }
             }
