@@ -61,6 +61,16 @@ fn findings_come_first_and_details_are_folded() {
 }
 
 #[test]
+fn names_and_commands_in_a_message_stay_whole() {
+    let mut report = reports::sample();
+    report["findings"][0]["message"] =
+        json!(r#"Map<Key, Value> on "pool thread" grew. Run `clrdump roots`, then wait."#);
+    assert!(
+        markdown(&report).contains(r#"`Map<Key, Value>` on `"pool thread"` grew. Run `clrdump roots`, then wait."#)
+    );
+}
+
+#[test]
 fn a_crash_shows_its_exception_and_the_cause() {
     let text = clrdump("analyze").arg(WINDOWS_CRASH.dump()).args(["--format", "md"]).text();
     assert_in_order(&text, &["`unhandled_exception`", "`Fixture.PlantedException`", "ThrowOuter", "**Caused by**"]);
@@ -83,6 +93,16 @@ fn retainers_show_their_paths_and_equal_stacks_are_shown_once() {
     let path = "static Shop.App.Current\n_cache: Shop.Cache 0x1000";
     assert_in_order(&text, &["4.00 MiB reachable", "**3.00 MiB in 700 objects** kept by `Shop.Cache`", path]);
     assert_eq!(text.matches("at Shop.Cart.Add()").count(), 1);
+}
+
+#[test]
+fn waste_shows_the_text_of_strings_only_on_request() {
+    let report = reports::with_every_part();
+    assert_in_order(
+        &markdown(&report),
+        &["| free blocks in the LOH | 2 | 170,000 |", "| `0x3000` | 5 | 100 | 3,168 |"],
+    );
+    assert!(reports::render(&report, "markdown", &["--show-values"]).contains("`0x3000 \"in EUR\"`"));
 }
 
 #[test]
@@ -155,6 +175,7 @@ fn the_longest_report_fits_in_a_comment_and_says_what_it_leaves_out() {
         {
             lengthen(&mut report, list, 300);
         }
+        lengthen(&mut report, "/retained/waste/duplicate_strings/largest", 300);
         let text = reports::render(&report, "markdown", &["--show-values"]);
         assert!(text.len() < 60_000, "{} bytes", text.len());
         assert_in_order(&text, &["- **missing memory**", "- **error**", "</details>", "Made by clrdump"]);

@@ -1,8 +1,9 @@
 //! The tables that Markdown and HTML share. Rows are made on demand, most telling first.
 
+use super::retention_words;
 use super::words::{self, number, optional, percent, share};
 use crate::heap::Generation;
-use crate::report::{HeaderState, Headers, Heap, Lock, Module, ObjectRow, Retention, Thread, TypeTotals};
+use crate::report::{HeaderState, Headers, Heap, Lock, Module, ObjectRow, Retention, Thread, TypeTotals, Waste};
 
 pub struct Table<'r> {
     /// What one row is.
@@ -81,6 +82,27 @@ pub fn retaining_types(retention: &Retention) -> Table<'_> {
     let columns = [("Type", Name), ("Objects", Number), ("Own bytes", Number), ("Retained bytes", Number)];
     Table::new("retaining type", columns, &retention.types, |row| {
         [row.type_name.clone(), number(row.objects), number(row.bytes), number(row.retained_bytes)]
+    })
+}
+
+pub fn waste(waste: &Waste) -> Table<'_> {
+    let columns = [("Waste", Word), ("Count", Number), ("Bytes", Number)];
+    Table::new("kind", columns, retention_words::waste(waste), |(what, lost)| {
+        [what.into(), number(lost.objects), number(lost.bytes)]
+    })
+}
+
+/// A string goes by the address of one copy, and has its text only with `--show-values`.
+pub fn duplicate_strings(waste: &Waste) -> Table<'_> {
+    let columns = [("Duplicate string", Name), ("Length", Number), ("Copies", Number), ("Wasted bytes", Number)];
+    Table::new("duplicate string", columns, &waste.duplicate_strings.largest, |string| {
+        let text = string.text.as_ref().map(|text| format!(" \"{text}\"")).unwrap_or_default();
+        [
+            format!("{}{text}", string.address),
+            number(string.length.into()),
+            number(string.copies),
+            number(string.wasted_bytes),
+        ]
     })
 }
 

@@ -101,6 +101,8 @@ pub fn severity(severity: Severity) -> &'static str {
     }
 }
 
+pub const WASTE: &str = "Memory that serves no purpose, or that the GC cannot put to use";
+
 pub const NO_HEAP: &str = "The heap could not be read, so types, locks and headers are unknown.";
 
 /// `792 KiB in 2,790 objects`
@@ -233,9 +235,9 @@ pub fn locks(report: &Analysis) -> Option<String> {
     Some(format!("{} held or waited for, {deadlocks}", number(report.locks.as_ref()?.len() as u64)))
 }
 
-/// `792 KiB reachable, 12 KiB unreachable`
+/// `792 KiB reachable, 12 KiB garbage`
 pub fn reachability(retention: &Retention) -> String {
-    format!("{} reachable, {} unreachable", size(retention.reachable.bytes), size(retention.unreachable.bytes))
+    format!("{} reachable, {} garbage", size(retention.reachable.bytes), size(retention.unreachable.bytes))
 }
 
 /// `792 KiB in 2,790 objects of System.String`
@@ -247,4 +249,9 @@ pub fn held(held: &HeldType) -> String {
 pub fn short_name(type_name: &str) -> String {
     let parts = type_name.split_inclusive(['<', '>', ',', ' ']);
     parts.map(|part| part.rsplit_once('.').filter(|_| !part.contains('!')).map_or(part, |(_, last)| last)).collect()
+}
+
+/// `No locks.`
+pub fn none(noun: &str) -> String {
+    format!("No {noun}s.")
 }

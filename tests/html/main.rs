@@ -7,7 +7,7 @@ mod reports;
 use std::fs;
 use std::path::Path;
 
-use common::{SAMPLES, SECRET, clrdump, scratch};
+use common::{LINUX_DEADLOCK, SAMPLES, SECRET, clrdump, scratch};
 use reports::{HOSTILE, assert_in_order, lengthen};
 use serde_json::{Value, json};
 
@@ -57,7 +57,17 @@ fn retainers_show_their_paths_and_equal_stacks_are_shown_once() {
     let page = page("every-part", &reports::with_every_part());
     let retainer = ["3.00 MiB in 700 objects", "static Shop.App.Current", "_cache: Shop.Cache", "of Shop.Order"];
     assert_in_order(&page, &retainer);
+    assert_in_order(&page, &["1.00 MiB in 300 objects at _items: Shop.Order[]", "in the LOH", "170,000", "in EUR"]);
     assert_eq!(page.matches("at Shop.Cart.Add()").count(), 1);
+}
+
+#[test]
+fn retention_from_a_dump_is_shown_without_its_strings() {
+    let run = clrdump("analyze").arg(LINUX_DEADLOCK.dump()).args(["--retained", "--format", "html"]);
+    let page = keep("retained", run.text());
+    assert_in_order(&page, &["id=\"retained\"", "Path from a root", "id=\"waste\"", "Duplicate string"]);
+    assert!(!page.contains(SECRET));
+    assert!(!reports::render(&reports::with_every_part(), "html", &[]).contains("in EUR"));
 }
 
 #[test]

@@ -75,12 +75,23 @@ pub fn with_every_part() -> Value {
         "retainers": [{
             "address": "0x1000", "type": "Shop.Cache", "retained_bytes": 3 << 20, "retained_objects": 700,
             "holds": [{ "type": "Shop.Order", "objects": 699, "bytes": 2 << 20 }],
+            "parts": [{
+                "retained_bytes": 1 << 20, "retained_objects": 300,
+                "path": [{ "address": "0x2000", "type": "Shop.Order[]", "field": "_items" }],
+            }],
             "path": [
                 { "kind": "static", "name": "Shop.App.Current" },
                 { "address": "0x1000", "type": "Shop.Cache", "field": "_cache" },
             ],
         }],
         "types": [{ "type": "Shop.Cache", "objects": 1, "bytes": 24, "retained_bytes": 3 << 20 }],
+        "waste": {
+            "duplicate_strings": {
+                "wasted": amount(99, 3_168),
+                "largest": [{ "address": "0x3000", "length": 5, "copies": 100, "wasted_bytes": 3_168, "text": "in EUR" }],
+            },
+            "loh_free": amount(2, 170_000), "pinned": amount(0, 0), "finalizer_queue": amount(0, 0),
+        },
     });
     report["notes"] = json!([{ "code": "no_stacks", "message": "a DAC would add live stacks" }]);
     report["process"]["command_line"] = json!("dotnet Shop.dll");
@@ -95,7 +106,7 @@ pub fn with_every_part() -> Value {
 /// Has `text` in every field that takes any text.
 pub fn saying(text: &str) -> Value {
     fn replace(value: &mut Value, key: &str, text: &str) {
-        const FREE_TEXT: [&str; 11] = [
+        const FREE_TEXT: [&str; 12] = [
             "name",
             "type",
             "method",
@@ -107,6 +118,7 @@ pub fn saying(text: &str) -> Value {
             "signature",
             "command_line",
             "taken_at",
+            "text",
         ];
         match value {
             Value::String(old) if FREE_TEXT.contains(&key) => *old = text.into(),

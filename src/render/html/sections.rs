@@ -8,7 +8,7 @@ use crate::Problem;
 use crate::render::traces::{self, Trace};
 use crate::render::words::{self, counted};
 use crate::render::{retention_words, tables, urgency};
-use crate::report::{Analysis, Heap, Retainer, Retention};
+use crate::report::{Analysis, Heap, RetainedPart, Retainer, Retention, Waste};
 
 const MOST_TYPES: usize = 50_000;
 const MOST_ROWS: usize = 10_000;
@@ -36,6 +36,7 @@ pub fn all(report: &Analysis) -> Vec<Section> {
         wait_graph::draw(report).map(|body| Section { title: "Waits", summary: "Who waits for whom".into(), body }),
         Some(heap(report.heap.as_ref())),
         report.retained.as_ref().map(retained),
+        report.retained.as_ref().and_then(|retention| retention.waste.as_ref()).map(waste),
         report.heap.as_ref().map(types),
         locks(report),
         Some(threads(report)),
@@ -133,6 +134,10 @@ fn retained(retention: &Retention) -> Section {
                     h3 { "What it holds" }
                     (lines(&retainer.holds.iter().map(words::held).collect::<Vec<_>>(), "type"))
                 }
+                @if !retainer.parts.is_empty() {
+                    h3 { "Where it gathers" }
+                    (lines(&retainer.parts.iter().map(part).collect::<Vec<_>>(), "part"))
+                }
             }
         }
     };
@@ -142,6 +147,16 @@ fn retained(retention: &Retention) -> Section {
         (table(tables::retaining_types(retention), MOST_ROWS))
     };
     Section { title: "Retained", summary: words::reachability(retention), body }
+}
+
+fn part(part: &RetainedPart) -> String {
+    let steps: Vec<_> = part.path.iter().map(retention_words::step).collect();
+    format!("{} at {}", words::amount(part.retained_bytes, part.retained_objects), steps.join(" → "))
+}
+
+fn waste(waste: &Waste) -> Section {
+    let body = html! { (table(tables::waste(waste), MOST_ROWS)) (table(tables::duplicate_strings(waste), MOST_ROWS)) };
+    Section { title: "Waste", summary: words::WASTE.into(), body }
 }
 
 fn locks(report: &Analysis) -> Option<Section> {

@@ -26,7 +26,7 @@ pub fn table(table: Table, most_rows: usize) -> Markup {
     let clip = |row: Vec<String>| row.iter().map(|cell| clipped(cell, CELL_BYTES)).collect();
     let rows: Vec<Vec<String>> = rows.take(most_rows).map(clip).collect();
     if rows.is_empty() {
-        return html! { p.card { "None." } };
+        return html! { p.card { (words::none(noun)) } };
     }
     // With no `<` in it, nothing can end the script element early.
     let json = serde_json::json!(rows).to_string().replace('<', "\\u003c");

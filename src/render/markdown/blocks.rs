@@ -42,7 +42,7 @@ pub fn table(table: Table, most_rows: usize, budget: usize) -> String {
     let rows = table.rows.take(most_rows).map(|row| line(row.iter().zip(&table.columns).map(cell).collect()));
     let (body, shown) = fitting(rows, budget.saturating_sub(head.len()));
     if table.row_count == 0 {
-        "None.\n".into()
+        words::none(table.noun) + "\n"
     } else {
         with_notice((head + &body, shown), table.row_count, table.noun)
     }

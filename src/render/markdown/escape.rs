@@ -48,17 +48,19 @@ pub fn prose(text: &str, most_bytes: usize) -> String {
     runs.collect::<Vec<_>>().join(" ")
 }
 
-/// Words, where a "quoted name" or a `quoted command` counts as one.
+/// Words, where a "quoted name", a `quoted command` or a `Generic<Type, Name>` counts as one.
 fn phrases(text: &str) -> impl Iterator<Item = &str> {
-    let (mut open_quote, mut previous) = (None, ' ');
+    let (mut open_quote, mut open_brackets, mut previous) = (None, 0_usize, ' ');
     text.split(move |character| {
         match open_quote {
             None if previous == ' ' && ['"', '`'].contains(&character) => open_quote = Some(character),
             Some(quote) if quote == character => open_quote = None,
+            None if character == '<' => open_brackets += 1,
+            None if character == '>' => open_brackets = open_brackets.saturating_sub(1),
             _ => {}
         }
         previous = character;
-        character == ' ' && open_quote.is_none()
+        character == ' ' && open_quote.is_none() && open_brackets == 0
     })
 }
 

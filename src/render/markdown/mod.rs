@@ -10,7 +10,7 @@ use blocks::folded;
 use super::words::{self, counted};
 use super::{retention_words, tables, traces, urgency};
 use crate::Problem;
-use crate::report::{Analysis, Finding, Heap, Retainer, Retention};
+use crate::report::{Analysis, Finding, Heap, Retainer, Retention, Waste};
 
 /// The most bytes of each part. GitHub takes 65,536 characters in a comment, and the author needs some.
 mod budget {
@@ -18,15 +18,15 @@ mod budget {
     pub const FINDINGS: usize = 8_000;
     pub const EXCEPTIONS: usize = 7_000;
     pub const RETAINERS: usize = 6_000;
-    pub const STACKS: usize = 9_000;
+    pub const STACKS: usize = 7_000;
     pub const NOTES: usize = 1_500;
     pub const LARGE_TABLE: usize = 4_000;
     pub const SMALL_TABLE: usize = 2_000;
-    /// Headings, summaries, and the four clipped lines that identify the dump.
+    /// Headings, summaries, the four rows of waste, and the four clipped lines that identify the dump.
     const REST: usize = 5_500;
 
     const LISTS: usize = PROBLEMS + FINDINGS + EXCEPTIONS + RETAINERS + STACKS + NOTES;
-    const _: () = assert!(LISTS + 2 * LARGE_TABLE + 5 * SMALL_TABLE + REST < 60_000);
+    const _: () = assert!(LISTS + 2 * LARGE_TABLE + 6 * SMALL_TABLE + REST < 60_000);
 }
 
 const MESSAGE_BYTES: usize = 1_400;
@@ -41,6 +41,7 @@ pub fn write(out: &mut impl Write, report: &Analysis) -> io::Result<()> {
         exceptions(report),
         Some(report.heap.as_ref().map_or_else(|| format!("{}\n", words::NO_HEAP), heap)),
         report.retained.as_ref().map(retained),
+        report.retained.as_ref().and_then(|retention| retention.waste.as_ref()).map(waste),
         locks(report),
         Some(threads(report)),
         stacks(report),
@@ -115,6 +116,12 @@ fn retained(retention: &Retention) -> String {
     let retainers = blocks::list(retention.retainers.iter().map(block), "retainer", budget::RETAINERS);
     let types = blocks::table(tables::retaining_types(retention), MOST_ROWS, budget::SMALL_TABLE);
     folded("Retained memory", &words::reachability(retention), &format!("{retainers}\n{types}"))
+}
+
+fn waste(waste: &Waste) -> String {
+    let [kinds, strings] = [tables::waste(waste), tables::duplicate_strings(waste)]
+        .map(|table| blocks::table(table, MOST_ROWS, budget::SMALL_TABLE));
+    folded("Waste", words::WASTE, &format!("{kinds}\n{strings}"))
 }
 
 fn locks(report: &Analysis) -> Option<String> {
