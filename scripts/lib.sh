@@ -110,23 +110,36 @@ matches() {
     return 1
 }
 
+describe_status() {
+    if (($1 > 128 && $1 < 160)); then echo "SIG$(kill -l "$1")"; else echo "status $1"; fi
+}
+
 # take_dump NAME COMMAND...
 # Runs the command in a scratch folder, and moves the files "dump" and "truth" that it leaves there to $DUMPS.
 # If it fails, NAME is added to the array "failed".
 take_dump() {
-    local name=$1 work
+    local name=$1 work status=0
     mkdir -p "$DUMPS"
     work=$(mktemp -d "$CLRDUMP_CACHE/scratch.XXXXXX")
     # In the background, because a condition would switch off "set -e" inside.
-    (cd "$work" || exit; ulimit -Sc 0; "${@:2}") >"$work/log" 2>&1 &
-    if wait $! && [[ -s $work/dump ]]; then
+    (
+        set -o errtrace
+        trap 'echo "${FUNCNAME[0]:-$name}: \"$BASH_COMMAND\" ended with $(describe_status $?)"' ERR
+        cd "$work" || exit
+        ulimit -Sc 0
+        "${@:2}"
+        [[ -s dump ]] || die "no dump was written"
+    ) >"$work/log" 2>&1 &
+    wait $! || status=$?
+    if ((status == 0)); then
         [[ ! -e $work/truth ]] || mv "$work/truth" "$DUMPS/$name.truth.json"
         # Most of a dump is zeros.
         fallocate --dig-holes "$work/dump" || true
         mv "$work/dump" "$DUMPS/$name.dmp"
         echo "$name: $(du -m --apparent-size "$DUMPS/$name.dmp" | cut -f1) MB"
     else
-        tail -20 "$work/log" >&2
+        echo "$name failed with $(describe_status "$status"):" >&2
+        tail -20 "$work/log" | sed 's/^/    /' >&2
         failed+=("$name")
     fi
     rm -rf "$work"
