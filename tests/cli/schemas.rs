@@ -3,19 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use clap::ValueEnum;
-use clrdump::report::Kind;
 use serde_json::{Value, json};
 
-use crate::common::{Json, LINUX_DEADLOCK, clrdump, repository, schema_file};
-
-pub fn kinds() -> Vec<String> {
-    Kind::value_variants().iter().map(|kind| json!(kind).text().to_owned()).collect()
-}
+use crate::common::{LINUX_DEADLOCK, clrdump, repository, schema_file};
+use crate::invocations::reading_commands;
 
 #[test]
 fn committed_schemas_have_not_drifted() {
-    for kind in kinds() {
+    for kind in reading_commands() {
         let printed = clrdump("schema").arg(&kind).text();
         if std::env::var_os("UPDATE_SCHEMAS").is_some() {
             fs::write(schema_file(&kind), &printed).unwrap();
@@ -24,7 +19,7 @@ fn committed_schemas_have_not_drifted() {
         assert!(committed.lines().eq(printed.lines()), "{kind} has drifted: run `UPDATE_SCHEMAS=1 cargo test schemas`");
     }
     let files = fs::read_dir(repository().join("schemas")).unwrap().map(|file| file.unwrap().path());
-    assert_eq!(BTreeSet::from_iter(files), kinds().iter().map(|kind| schema_file(kind)).collect());
+    assert_eq!(BTreeSet::from_iter(files), reading_commands().map(|kind| schema_file(&kind)).collect());
 }
 
 #[test]
