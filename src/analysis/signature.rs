@@ -6,7 +6,7 @@ use super::findings::Failure;
 use super::locks::Locking;
 
 /// Further out, frames tell more of the caller than of the fault.
-const TOP_FRAMES: usize = 3;
+const OWN_FRAMES: usize = 2;
 
 pub fn of(failure: &Failure, locking: Option<&Locking>) -> Option<String> {
     let mut parts: Vec<String> = Vec::new();
@@ -14,7 +14,11 @@ pub fn of(failure: &Failure, locking: Option<&Locking>) -> Option<String> {
         Failure::Unhandled { exception, .. } => {
             for exception in exception.chain() {
                 parts.push(exception.type_name.clone());
-                parts.extend(exception.stack.iter().flatten().take(TOP_FRAMES).map(|frame| frame.method.to_string()));
+                // The frame that threw, and the program's own. The libraries' change with each runtime.
+                let methods = || exception.stack.iter().flatten().map(|frame| frame.method.to_string());
+                let own =
+                    methods().filter(|method| !method.starts_with("System.") && !method.starts_with("Microsoft."));
+                parts.extend(methods().take(1).chain(own.take(OWN_FRAMES)));
             }
         }
         Failure::Native(fault) => {

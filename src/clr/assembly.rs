@@ -59,7 +59,8 @@ impl<'t> Runtime<'t> {
             Some(metadata)
         };
         let metadata = match module.images.as_slice() {
-            [] if path.is_none() => Metadata::of_dynamic_module(&target.memory, address),
+            [] if path.is_none() => Metadata::of_dynamic_module(&target.memory, address)
+                .or_else(|| (self.module.version.major == 6).then(|| Metadata::of_emitter(&target.memory, address))?),
             images => images.iter().find_map(|&base| Metadata::of_image(&target.memory, base)).or_else(from_file),
         };
         let of_metadata =

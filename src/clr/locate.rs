@@ -19,11 +19,12 @@ impl RuntimeModule {
     pub fn find(target: &mut Target, wanted: Option<&str>) -> Result<Self> {
         let modules = candidates(target);
         if modules.is_empty() {
-            return Err(no_runtime(target));
+            return Err(target.explain(no_runtime(target)));
         }
         let versioned =
             |module: &&Module| Some(Self { version: Version::of(target, module)?, module: (*module).clone() });
-        let runtime = choose(modules.iter().filter_map(versioned).collect(), wanted)?;
+        let runtime =
+            choose(modules.iter().filter_map(versioned).collect(), wanted).map_err(|error| target.explain(error))?;
         let image = pe::Image::loaded(&target.memory, runtime.module.base());
         if let Some(arch) = image.and_then(|image| Arch::from_pe_machine(image.machine)) {
             target.set_arch(arch);
@@ -110,8 +111,6 @@ fn no_runtime(target: &Target) -> Error {
         unsupported("NativeAOT", "Open it in a native debugger, with the program's symbols")
     } else if target.modules.iter().any(|module| is_named(module, &["mscorwks.dll"])) {
         unsupported(".NET Framework 2.0 to 3.5", "Open it in WinDbg with SOS")
-    } else if let Some(truncation) = target.problems.first() {
-        Error::new(ErrorCode::DamagedDump, format!("no .NET runtime was found, and {}", truncation.message))
     } else {
         let name = target.process.name.as_deref().unwrap_or("the process");
         let next = "Check that you chose the right process, and that it had started .NET; `dotnet-dump ps` lists those that have";

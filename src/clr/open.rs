@@ -41,6 +41,10 @@ pub struct Options {
 
 impl<'t> Runtime<'t> {
     pub fn open(target: &'t Target, module: RuntimeModule, options: &Options) -> Result<Self> {
+        Self::with_best_reader(target, module, options).map_err(|error| target.explain(error))
+    }
+
+    fn with_best_reader(target: &'t Target, module: RuntimeModule, options: &Options) -> Result<Self> {
         let (log, tables) =
             (Log::default(), MethodTables { memory: &target.memory, layout: Layout::new(target, module.version) });
         target.problems.iter().for_each(|problem| log.problem(problem.clone()));

@@ -43,7 +43,7 @@ pub struct HeapMap {
 
 impl HeapMap {
     pub fn read(runtime: &Runtime) -> Result<Self> {
-        let gc = runtime.reader.gc()?;
+        let gc = runtime.reader.gc().map_err(|error| runtime.target.explain(error))?;
         let mut map = Self {
             is_server: gc.server,
             heap_count: gc.heaps.len(),

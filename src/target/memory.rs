@@ -40,6 +40,7 @@ pub struct Memory {
     /// structures are read a word at a time, and a search for each would take most of that time.
     recent: Box<[AtomicU32; RECENT_STRETCHES]>,
     pointer_size: u64,
+    observer: Option<Box<dyn Fn(Region) + Send + Sync>>,
 }
 
 impl Memory {
@@ -80,7 +81,13 @@ impl Memory {
             regions: disjoint(regions),
             recent: Box::new([const { AtomicU32::new(0) }; RECENT_STRETCHES]),
             pointer_size,
+            observer: None,
         }
+    }
+
+    /// Tells `observer` of each read from the dump's file, which shows the bytes that a result depends on.
+    pub fn observe(&mut self, observer: impl Fn(Region) + Send + Sync + 'static) {
+        self.observer = Some(Box::new(observer));
     }
 
     pub fn pointer_size(&self) -> u64 {
@@ -116,6 +123,9 @@ impl Memory {
         match &self.source {
             Source::File(file) => {
                 let offset = region.file_offset + address.since(region.start);
+                self.observer
+                    .iter()
+                    .for_each(|observe| observe(Region { start: address, length, file_offset: offset }));
                 Cow::Borrowed(&file.as_ref().as_ref()[offset as usize..][..length as usize])
             }
             Source::Process(process) => {

@@ -22,7 +22,7 @@ pub use file::{begins_as_dump, map_file};
 pub use memory::{Memory, Region, Slot};
 pub use registers::Registers;
 
-use crate::{Address, Problem, Word};
+use crate::{Address, Error, ErrorCode, Problem, Word};
 
 pub struct Target {
     pub format: Format,
@@ -227,6 +227,17 @@ impl Target {
             .filter(|module| module.path == recorded_path)
             .flat_map(|module| module.mappings.clone());
         Some(Memory::of_file(map_file(copy).ok()?, mappings.collect(), self.memory.pointer_size()))
+    }
+
+    /// Whatever goes wrong in a truncated dump, the cut is the likely cause.
+    pub fn explain(&self, error: Error) -> Error {
+        match self.problems.first() {
+            Some(cut) if !matches!(error.code, ErrorCode::NoDac | ErrorCode::SeveralRuntimes) => Error::new(
+                ErrorCode::DamagedDump,
+                format!("{}. The runtime's own state is in the lost part", cut.message),
+            ),
+            _ => error,
+        }
     }
 
     pub fn module_at(&self, address: Address) -> Option<&Module> {

@@ -1,6 +1,7 @@
 //! An assembly's ECMA-335 metadata: the names behind row numbers.
 
 mod dynamic;
+mod emitter;
 mod files;
 mod signature;
 
