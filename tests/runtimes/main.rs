@@ -1,0 +1,19 @@
+//! Real runtimes and their dumps, on Linux and under Wine. `scripts/test-runtimes` prepares and runs these.
+#![cfg(target_os = "linux")]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod assemblies;
+mod cache;
+mod checks;
+mod corpus;
+mod crashes;
+mod live;
+mod no_heap;
+mod real_programs;
+mod running;
+mod trust;
+mod truth;
+mod windows_habits;
+mod wine;
