@@ -90,14 +90,19 @@ is_fresh() {
     [[ -e $1 && -z $(find "${@:2}" -type f -newer "$1" -print -quit) ]]
 }
 
-# Builds $FIXTURE. It is replaced only if it differs, so that a new checkout does not make every dump stale.
+# update_program BUILT.dll PROGRAM.dll
+# The program is replaced only if it differs, so that a new checkout does not make its dumps stale.
+update_program() {
+    mkdir -p "${2%/*}"
+    cmp --silent "$1" "$2" || cp "${1%.dll}".* "${2%/*}"
+}
+
 build_fixture() {
     local sources=$REPO/tests/fixture built=$CLRDUMP_CACHE/fixture-build
     compile_csharp "$built/Plugin.dll" -target:library -- "$sources"/plugin/*.cs
     # Tiering would start threads and recompile methods while the fixture is idle.
     TIERED=false compile_csharp "$built/Fixture.dll" -warnaserror "-resource:$built/Plugin.dll" -- "$sources"/*.cs
-    mkdir -p "${FIXTURE%/*}"
-    cmp --silent "$built/Fixture.dll" "$FIXTURE" || cp "$built"/Fixture.* "${FIXTURE%/*}"
+    update_program "$built/Fixture.dll" "$FIXTURE"
 }
 
 # matches NAME GLOB...

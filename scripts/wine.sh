@@ -40,6 +40,7 @@ install_windows_runtime() {
 }
 
 build_writer() {
-    local sources=$REPO/tests/minidump-writer
-    is_fresh "$WRITER" "$sources" || compile_csharp "$WRITER" -warnaserror -- "$sources"/*.cs
+    local built=$CLRDUMP_CACHE/fixture-build/MinidumpWriter.dll
+    compile_csharp "$built" -warnaserror -- "$REPO"/tests/minidump-writer/*.cs
+    update_program "$built" "$WRITER"
 }
