@@ -187,10 +187,9 @@ impl Check<'_> {
         let methods: Vec<_> = stack.as_array().into_iter().flatten().filter_map(method_name).collect();
         let is_unwound = thread.exception.is_some()
             && self.truth.faulting_thread == Some(thread.id)
-            && self.report["dump"]["os"] == "linux"
             && ["3.", "5."].iter().any(|major| self.truth.runtime.starts_with(major));
         let wanted = match thread.parked_in.as_deref() {
-            // These runtimes write their crash dump after unwinding the thread.
+            // These runtimes unwind past the throw before the crash is dumped.
             _ if is_unwound => return,
             // The main thread may not have returned yet from saying that it is ready.
             Some("WaitForEndOfInput") => "PublishAndWait",

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::cache::Dump;
 use crate::checks::check_each;
-use crate::common::{Json, LINUX_DEADLOCK, WINDOWS_CRASH};
+use crate::common::{Json, LINUX_DEADLOCK};
 
 fn signature(name: &str) -> String {
     Dump::named(name).natively("analyze").json()["signature"].text().to_owned()
@@ -36,10 +36,11 @@ fn a_native_fault_has_its_code_module_and_offset() {
     }
 }
 
-/// The samples were taken in other runs, at other addresses and under other paths.
 #[test]
-fn one_failure_has_one_signature() {
-    assert_eq!(WINDOWS_CRASH.report()["signature"], signature("win-10.0.0-crash"));
+fn one_failure_has_one_signature_across_runs_and_systems() {
+    assert_eq!(signature("linux-10.0.12-crash"), signature("linux-10.0.12-second-crash"));
+    assert_eq!(signature("linux-6.0.36-crash"), signature("win-6.0.36-crash"));
+    // The sample was taken under other paths, from an earlier build of the fixture.
     for name in ["linux-10.0.12-workstation", "linux-10.0.12-server", "linux-9.0.4-heap", "win-10.0.0-workstation"] {
         assert_eq!(LINUX_DEADLOCK.report()["signature"], signature(name), "{name}");
     }

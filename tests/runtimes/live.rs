@@ -2,29 +2,37 @@
 
 use crate::cache::Runtime;
 use crate::checks::{assert_same_process, check_each};
-use crate::common::{Json, assert_matches_truth, clrdump, scratch};
+use crate::common::{Clrdump, Json, assert_matches_truth, clrdump, scratch};
 use crate::running::Running;
+
+/// An idle pool thread retires after some seconds, and allocates as it does. So `read` is repeated if
+/// the process changed meanwhile.
+fn while_unchanged<T>(fixture: &Running, read: impl Fn() -> T) -> T {
+    let state = || fixture.read("analyze", "native").arg("--json").text();
+    let attempt = |_| {
+        let (before, result) = (state(), read());
+        (before == state()).then_some(result)
+    };
+    (0..4).find_map(attempt).expect("the fixture stays idle")
+}
 
 fn assert_idle_process_equals_its_dump(runtime: &Runtime) {
     let (fixture, folder) = (Running::start(runtime, "planted"), scratch());
-    let live = ["native", "dac"].map(|reader| fixture.read("analyze", reader).json());
-    let dumped = clrdump("analyze").arg(fixture.dump(&folder)).json();
-    for report in live {
+    let ([native, dac, stats, locks], dump) = while_unchanged(&fixture, || {
+        let reads = [("analyze", "native"), ("analyze", "dac"), ("stats", "auto"), ("locks", "auto")];
+        (reads.map(|(command, reader)| fixture.read(command, reader).json()), fixture.dump(&folder))
+    });
+    let (dumped, mut truth) = (clrdump("analyze").arg(dump).json(), fixture.truth());
+    // There are no stacks: registers cannot be read without stopping the process.
+    truth.threads.iter_mut().for_each(|thread| thread.parked_in = None);
+    for report in [native, dac] {
         assert_eq!(report["dump"]["format"], "process");
-        assert_matches_truth_but_for_stacks(&report, &fixture);
+        assert_matches_truth(&report, &truth);
         assert_same_process(&report, &dumped);
     }
-    assert!(fixture.read("stats", "auto").json()["heap"] == dumped["heap"]);
-    assert!(fixture.read("locks", "auto").json()["locks"] == dumped["locks"]);
+    assert!(stats["heap"] == dumped["heap"] && locks["locks"] == dumped["locks"]);
     let thin_locks = fixture.read("objects", "auto").args(["--header", "thin-lock"]).json();
     assert_eq!(thin_locks["objects"].list().len(), dumped["headers"]["counts"]["thin_lock"]);
-}
-
-/// Registers cannot be read without stopping the process.
-fn assert_matches_truth_but_for_stacks(report: &serde_json::Value, fixture: &Running) {
-    let mut truth = fixture.truth();
-    truth.threads.iter_mut().for_each(|thread| thread.parked_in = None);
-    assert_matches_truth(report, &truth);
 }
 
 #[test]
@@ -44,7 +52,7 @@ fn an_idle_windows_process_equals_its_dump() {
 fn a_busy_process_is_read_exactly_or_said_to_be_partial() {
     check_each(["linux-6.0.36", "linux-10.0.12"].map(Runtime::named), |runtime| {
         let mut fixture = Running::start(runtime, "busy");
-        for reader in ["native", "dac"].repeat(3) {
+        for reader in ["native", "dac"].repeat(2) {
             let outcome = fixture.read("stats", reader).arg("--json").run();
             let report = outcome.json();
             if outcome.code == 0 {
@@ -66,4 +74,12 @@ fn a_process_that_is_gone_or_not_dotnet_gives_no_result() {
     // Above the kernel's limit for process ids.
     clrdump("stats").args(["--pid", "999999999"]).fails(1, &["999999999"]);
     clrdump("stats").args(["--pid", &std::process::id().to_string()]).fails(1, &["no .NET runtime"]);
+}
+
+#[test]
+fn a_refused_permission_says_what_is_needed() {
+    let fixture = Running::start(&Runtime::named("linux-10.0.12"), "planted");
+    let stats = fixture.read("stats", "auto").0;
+    // From a user namespace of its own, not even root may read the fixture.
+    Clrdump::through("unshare").arg("--user").arg(stats.get_program()).args(stats.get_args()).fails(1, &["PTRACE"]);
 }

@@ -65,3 +65,9 @@ fn an_object_over_4_gb_has_its_exact_size() {
         }
     });
 }
+
+#[test]
+fn the_huge_minidump_has_more_than_2_gb_in_one_range() {
+    let minidump = minidump::Minidump::read_path(Dump::named("win-10.0.0-huge").path()).unwrap();
+    assert!(minidump.get_memory().unwrap().iter().any(|range| range.size() > 1 << 31));
+}
