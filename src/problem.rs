@@ -36,6 +36,7 @@ impl Problem {
 pub enum ProblemCode {
     Truncated,
     GcInProgress,
+    AllocationInProgress,
     HeapChanged,
     NoHeap,
     MissingMemory,
@@ -83,4 +84,10 @@ fn sorted(list: &Mutex<Vec<Problem>>) -> Vec<Problem> {
     list.sort();
     list.dedup();
     list
+}
+
+impl std::fmt::Display for ProblemCode {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
 }

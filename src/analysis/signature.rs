@@ -15,7 +15,7 @@ pub fn of(failure: &Failure, locking: Option<&Locking>) -> Option<String> {
             for exception in exception.chain() {
                 parts.push(exception.type_name.clone());
                 // The frame that threw, and the program's own. The libraries' change with each runtime.
-                let methods = || exception.stack.iter().flatten().map(|frame| frame.method.to_string());
+                let methods = || exception.stack.iter().flatten().map(|frame| without_compiler_numbers(&frame.method));
                 let own =
                     methods().filter(|method| !method.starts_with("System.") && !method.starts_with("Microsoft."));
                 parts.extend(methods().take(1).chain(own.take(OWN_FRAMES)));
@@ -47,4 +47,10 @@ pub fn of(failure: &Failure, locking: Option<&Locking>) -> Option<String> {
         }
     }
     Some(format!("v1:{:016x}", u64::from_be_bytes(*Sha256::digest(parts.join("\n")).first_chunk()?)))
+}
+
+/// The compiler numbers closures and state machines, and renumbers them when a file is edited.
+fn without_compiler_numbers(method: &str) -> String {
+    let is_generated = [">b__", ">d__", ">g__", "<>c"].iter().any(|mark| method.contains(mark));
+    method.chars().filter(|character| !(is_generated && character.is_ascii_digit())).collect()
 }

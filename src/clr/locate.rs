@@ -25,6 +25,10 @@ impl RuntimeModule {
             |module: &&Module| Some(Self { version: Version::of(target, module)?, module: (*module).clone() });
         let runtime =
             choose(modules.iter().filter_map(versioned).collect(), wanted).map_err(|error| target.explain(error))?;
+        // .NET Core's first files were numbered as the Framework's are.
+        if runtime.version.is_framework() && !is_named(&runtime.module, &["clr.dll"]) {
+            return Err(unsupported(".NET Core 2.2 or older", "Open it in WinDbg or LLDB with SOS"));
+        }
         let image = pe::Image::loaded(&target.memory, runtime.module.base());
         if let Some(arch) = image.and_then(|image| Arch::from_pe_machine(image.machine)) {
             target.set_arch(arch);
@@ -87,10 +91,11 @@ fn choose(mut runtimes: Vec<RuntimeModule>, wanted: Option<&str>) -> Result<Runt
     }
 }
 
+fn unsupported(what: &str, next: &str) -> Error {
+    Error::new(ErrorCode::Unsupported, format!("the process runs on {what}, which clrdump does not read. {next}"))
+}
+
 fn no_runtime(target: &Target) -> Error {
-    let unsupported = |what: &str, next: &str| {
-        Error::new(ErrorCode::Unsupported, format!("the process runs on {what}, which clrdump does not read. {next}"))
-    };
     let is_native_aot = |module: &Module| {
         target.export(module, "DotNetRuntimeDebugHeader").is_some()
             || is_program(target, module)

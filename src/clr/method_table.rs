@@ -62,7 +62,8 @@ impl MethodTables<'_> {
         let (flags, base_size) = (both as u32, (both >> 32) as u32);
         let component_size = if flags & HAS_COMPONENTS == 0 { 0 } else { flags as u16 };
         let size = u64::from(base_size);
-        let is_string = component_size == 2 && size == 2 * pointer + 6;
+        // The 64-bit Framework pads its strings by four bytes.
+        let is_string = component_size == 2 && [2 * pointer + 6, 26].contains(&size);
         let plausible = is_string || size.is_multiple_of(pointer) && (3 * pointer..1 << 28).contains(&size);
         plausible.then_some(Shape { base_size, component_size, has_references: flags & 0x0100_0000 != 0 })
     }

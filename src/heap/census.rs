@@ -5,17 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::lanes::{Gap, Piece, Walked, Worker};
-use super::{Generation, HeapMap, Object, ObjectReader, Span, Tally, object, resync};
+use super::lanes::{Piece, Walked, Worker};
+use super::{Generation, HeapMap, Object, ObjectReader, Span, Tally, gaps, object, resync};
 use crate::clr::Runtime;
 use crate::clr::method_table::Shape;
-use crate::clr::reader::{TAKE_FULL_DUMP, no_type_data};
-use crate::{Address, Error, ErrorCode, Problem, ProblemCode, Progress, Result};
+use crate::{Address, Error, ErrorCode, Problem, Progress, Result};
 
 const PIECE_BYTES: u64 = 8 << 20;
 /// More threads than this gain nothing on a walk that memory bounds, and each has its own table.
 const MOST_THREADS: usize = 16;
-const MOST_GAPS_LISTED: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Collect {
@@ -86,7 +84,7 @@ impl Census {
             types.entry(table).or_default().entry(generation).or_insert(Tally::EMPTY).add(&entry.tally);
         }
         let free = types.remove(&runtime.reader.free_type()).unwrap_or_default();
-        let problems = problems(runtime, &map, walked.iter().flat_map(|walked| &walked.gaps).collect())?;
+        let problems = gaps::problems(runtime, &map, walked.iter().flat_map(|walked| &walked.gaps).collect())?;
         let mut census = Self {
             map,
             types,
@@ -189,46 +187,4 @@ fn walk<'r, 't>(
             .collect();
         [work()].into_iter().chain(helpers.into_iter().map(|helper| helper.join().unwrap())).collect()
     })
-}
-
-fn problems(runtime: &Runtime, map: &HeapMap, gaps: Vec<&Gap>) -> Result<Vec<Problem>> {
-    let memory = &runtime.target.memory;
-    let length = |gap: &&Gap| gap.range.end.since(gap.range.start);
-    let is_missing = |gap: &Gap| memory.pointer(gap.range.start).is_none();
-    let missing: u64 = gaps.iter().copied().filter(|gap| is_missing(gap)).map(|gap| length(&gap)).sum();
-    if missing > map.bytes() / 2 && runtime.target.problems.is_empty() {
-        let message = format!("the dump holds no GC heap: it is a mini or triage dump. {TAKE_FULL_DUMP}");
-        return Err(Error::new(ErrorCode::NoHeap, message));
-    }
-    let lacks_type = |gap: &&Gap| memory.follow(gap.range.start).is_some_and(|table| memory.u8(table).is_none());
-    let untyped: Vec<u64> = gaps.iter().copied().filter(lacks_type).map(|gap| length(&gap)).collect();
-    if untyped.len() > 1 && untyped.iter().sum::<u64>() > map.bytes() / 2 && runtime.target.problems.is_empty() {
-        return Err(no_type_data());
-    }
-    let mut problems = map.problems.clone();
-    if map.gc_in_progress {
-        let message = "the dump was taken during a garbage collection, which moves objects, so counts may be off either way. Take another dump";
-        problems.push(Problem::new(ProblemCode::GcInProgress, message));
-    }
-    let described = |gap: &Gap| {
-        let (code, cause) = match (is_missing(gap), map.gc_in_progress) {
-            (true, _) => (ProblemCode::MissingMemory, "the dump lacks part of the heap"),
-            (false, true) => (ProblemCode::GcInProgress, "the collection was rearranging part of the heap"),
-            (false, false) => (ProblemCode::CorruptHeap, "an object's method table or length is damaged"),
-        };
-        let after = gap.last_good.map(|last| format!("; the last good object is at {last}")).unwrap_or_default();
-        Problem::new(code, format!("{cause}: {} bytes at {} were skipped{after}", length(&gap), gap.range.start))
-            .at(gap.range.clone())
-    };
-    let (listed, rest) = gaps.split_at(gaps.len().min(MOST_GAPS_LISTED));
-    problems.extend(listed.iter().map(|gap| described(gap)));
-    problems.extend(rest.first().map(|first| {
-        let bytes = rest.iter().map(length).sum();
-        Problem {
-            bytes: Some(bytes),
-            message: format!("{bytes} more bytes were skipped in {} other places", rest.len()),
-            ..described(first)
-        }
-    }));
-    Ok(problems)
 }

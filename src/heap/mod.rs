@@ -1,6 +1,7 @@
 //! The one heap walk, and object headers. Nothing here knows which reader describes the runtime.
 
 mod census;
+mod gaps;
 mod generation;
 pub mod graph;
 pub mod header;

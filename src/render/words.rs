@@ -220,7 +220,7 @@ pub fn partial(envelope: &Envelope) -> Option<String> {
 
 /// `missing memory`
 pub fn problem_code(problem: &Problem) -> String {
-    serde_json::json!(problem.code).as_str().unwrap_or_default().replace('_', " ")
+    problem.code.to_string().replace('_', " ")
 }
 
 /// `on 2 threads`

@@ -126,26 +126,25 @@ impl Output<'_> {
 fn zstd_frames(mut packed: &[u8], out: &mut Output) -> std::result::Result<(), Failure> {
     while !packed.is_empty() {
         // `zstd --long=31` is how people shrink large dumps.
-        let outcome = match StreamingDecoder::new_with_max_window_size(&mut packed, 1 << 31) {
-            Ok(mut frame) => out.append(&mut frame).and_then(|()| match frame.decoder.get_checksum_from_data() {
-                Some(stored) if Some(stored) != frame.decoder.get_calculated_checksum() => {
-                    Err(undecodable("its checksum is wrong").into())
-                }
-                _ => Ok(()),
-            }),
+        let checksums = match StreamingDecoder::new_with_max_window_size(&mut packed, 1 << 31) {
+            Ok(mut frame) => out
+                .append(&mut frame)
+                .map(|()| frame.decoder.get_checksum_from_data().zip(frame.decoder.get_calculated_checksum())),
             Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
                 packed = packed.get(length as usize..).ok_or(Failure::CutShort)?;
-                Ok(())
+                Ok(None)
             }
             Err(error) => Err(undecodable(error).into()),
         };
-        match outcome {
-            Err(Failure::Fatal(error))
-                if error.code == ErrorCode::DamagedDump && packed.is_empty() && !error.message.contains("checksum") =>
-            {
+        match checksums {
+            Ok(Some((stored, calculated))) if stored != calculated => {
+                return Err(undecodable("its checksum is wrong").into());
+            }
+            // The decoder does not tell the end of its input from other faults.
+            Err(Failure::Fatal(error)) if error.code == ErrorCode::DamagedDump && packed.is_empty() => {
                 return Err(Failure::CutShort);
             }
-            other => other?,
+            other => _ = other?,
         }
     }
     Ok(())

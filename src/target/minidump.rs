@@ -11,6 +11,7 @@ use minidump::{
 };
 use object::{LittleEndian as LE, U32, U64};
 
+use super::exception_record::fault_on_stack;
 use super::file::{damaged, truncation, unsupported};
 use super::pe::Stamp;
 use super::{
@@ -44,7 +45,7 @@ pub fn read(file: Mmap) -> Result<Target> {
         command_line: None,
         fault: fault(&dump, arch),
     };
-    Ok(Target {
+    let mut target = Target {
         format: Format::Minidump,
         os: Os::Windows,
         arch,
@@ -55,7 +56,10 @@ pub fn read(file: Mmap) -> Result<Target> {
         taken_at: Some(dump.header.time_date_stamp.into()).filter(|&seconds| seconds != 0),
         problems: Vec::from_iter(truncation(file.len() as u64, expected)),
         memory: Memory::of_file(file, regions, arch.pointer_size()),
-    })
+    };
+    let on_a_stack = || target.threads.iter().find_map(|thread| fault_on_stack(&target.memory, thread));
+    target.process.fault = target.process.fault.take().or_else(on_a_stack);
+    Ok(target)
 }
 
 /// `Memory64ListStream`: a count, an offset, then the ranges, whose bytes lie end to end.

@@ -4,6 +4,7 @@
 mod compressed;
 mod core_dump;
 pub mod elf;
+mod exception_record;
 mod file;
 mod live;
 mod memory;

@@ -5,6 +5,7 @@
 mod common;
 
 mod assemblies;
+mod busy;
 mod cache;
 mod checks;
 mod corpus;
@@ -13,6 +14,7 @@ mod live;
 mod no_heap;
 mod real_programs;
 mod running;
+mod runtime_written;
 mod trust;
 mod truth;
 mod windows_habits;
