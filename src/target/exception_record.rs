@@ -1,20 +1,23 @@
 //! Finds the crash behind a minidump that names none. On a crash the runtime starts `createdump.exe`
 //! and waits for it, without telling it of the exception, whose record is still on that thread's stack.
 
+use std::collections::BTreeSet;
+
 use super::{Fault, FaultCause, Memory, Thread};
 use crate::Address;
 
 /// The handlers' frames lie between the stack pointer and the record.
-const HANDLER_BYTES: u64 = 1 << 15;
+const HANDLER_BYTES: u64 = 1 << 16;
 /// The call that started the process has left its arguments this near the stack pointer.
 const CALL_BYTES: u64 = 1 << 13;
+const RUNTIME_ERRORS: u32 = 0x8013;
 
 pub fn fault_on_stack(memory: &Memory, thread: &Thread) -> Option<Fault> {
     let (top, pointer) = (thread.registers.as_ref()?.stack_pointer(), memory.pointer_size());
     let stack = memory.present(top.span(HANDLER_BYTES)).next()?;
     // A code that means an error, flags, a nested record, the instruction, and a count of parameters.
     let record_at = |record: Address| {
-        let code = memory.u32(record).filter(|&code| code >> 30 == 3)?;
+        let code = memory.u32(record).filter(|&code| code >> 30 == 3 || code >> 16 == RUNTIME_ERRORS)?;
         let is_record = memory.u32(record + 4)? < 0x100 && memory.u32(record + 8 + 2 * pointer)? <= 15;
         let instruction = memory.follow(record + 8 + pointer).filter(|_| is_record)?;
         Some(Fault {

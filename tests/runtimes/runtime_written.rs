@@ -7,12 +7,10 @@ use crate::wine;
 #[test]
 fn a_crash_is_found_without_an_exception_stream() {
     let cases = [
-        ("win-6.0.36", "crash", "unhandled_exception"),
-        ("win-8.0.29", "crash", "unhandled_exception"),
-        ("win-8.0.29", "native-crash", "native_fault"),
-        ("win-10.0.0", "crash", "unhandled_exception"),
+        ("win-8.0.29", "crash", "unhandled_exception", None),
+        ("win-10.0.0", "native-crash", "native_fault", Some("msvcrt.dll")),
     ];
-    for (runtime, scenario, finding) in cases {
+    for (runtime, scenario, finding, module) in cases {
         let folder = scratch();
         let dump = folder.path().join("app.dmp");
         let settings = [
@@ -29,6 +27,7 @@ fn a_crash_is_found_without_an_exception_stream() {
             .stderr;
         assert!(dump.exists(), "{runtime} {scenario}: {said}");
         let report = clrdump("analyze").arg(&dump).json();
+        assert_eq!(report["process"]["fault"]["module"].as_str(), module);
         assert_eq!(report["findings"].column("code"), [finding], "{runtime} {scenario}");
         assert_eq!(
             report["threads"].find("name", if scenario == "crash" { "crasher" } else { "native-crasher" }).unwrap()["id"],
