@@ -9,17 +9,8 @@ use crate::checks::{assert_same_process, check_each};
 use crate::common::{Clrdump, Json, SECRET, assert_matches_truth};
 
 fn exact_report(dump: &Dump, analyze: Clrdump) -> Value {
-    let mut truth = dump.truth();
-    // Its dumps hold no copy of the metadata that Reflection.Emit makes.
-    let report = if dump.runtime.version() == "6.0.0" {
-        truth.counts.retain(|name, _| !name.starts_with("Emitted."));
-        let report = analyze.partial_json();
-        assert_eq!(report["problems"].column("code"), ["missing_metadata"]);
-        report
-    } else {
-        analyze.json()
-    };
-    assert_matches_truth(&report, &truth);
+    let report = analyze.json();
+    assert_matches_truth(&report, &dump.truth());
     assert!(!report.to_string().contains(SECRET));
     report
 }
