@@ -2,7 +2,7 @@
 //! roots. This is the semi-NCA algorithm of Georgiadis, Tarjan and Werneck.
 
 use super::search::Starts;
-use crate::heap::graph::{Edges, Id, zeroed};
+use crate::heap::graph::{Edges, Id, Spare};
 
 /// An object's place in a depth-first walk. 0 stands for the roots together.
 pub type Number = u32;
@@ -13,6 +13,8 @@ pub struct DepthFirst {
     parents: Vec<Number>,
     /// The source and the target of each edge that the walk did not take.
     other_edges: Vec<[Number; 2]>,
+    /// By object. Kept only for its memory.
+    numbers: Vec<Number>,
 }
 
 /// Both by number, so that each object comes after its dominator.
@@ -24,7 +26,7 @@ pub struct Dominators {
 impl DepthFirst {
     pub fn walk(edges: &Edges, starts: &Starts) -> Self {
         let room = edges.object_count() + 1;
-        let (mut numbers, mut objects, mut parents) = (zeroed::<Number>(room), zeroed(room), zeroed(room));
+        let (mut numbers, mut objects, mut parents) = (vec![0; room], vec![0; room], vec![0; room]);
         let (mut other_edges, mut unfinished, mut count) = (Vec::new(), Vec::new(), 1);
         for starts in starts {
             // What an earlier kind of root reaches owes nothing to this kind.
@@ -56,67 +58,74 @@ impl DepthFirst {
         objects.truncate(count as usize);
         parents.truncate(count as usize);
         other_edges.shrink_to_fit();
-        Self { objects, parents, other_edges }
+        Self { objects, parents, other_edges, numbers }
     }
 
-    pub fn dominators(self) -> Dominators {
-        let Self { objects, parents: mut dominators, other_edges } = self;
-        let (semidominators, mut climbs) = semidominators(&dominators, other_edges);
-        // Each entry is now a depth in the dominator tree and a far ancestor. These are spaced as skew
-        // binary numbers are, which makes each climb logarithmic.
-        climbs[0] = [0, 0];
+    pub fn dominators(self, spare: &mut Spare) -> Dominators {
+        let Self { objects, parents: mut dominators, other_edges, numbers } = self;
+        spare.keep([numbers]);
+        let semidominators = semidominators(&dominators, other_edges, spare);
+        // Each object has a far ancestor in the dominator tree. These are spaced as skew binary numbers
+        // are, which makes each climb logarithmic.
+        let (mut depths, mut far) = (spare.zeroed(objects.len()), spare.zeroed(objects.len()));
         for number in 1..dominators.len() {
-            let (mut above, limit) = (dominators[number], semidominators[number]);
+            let (mut above, limit) = (dominators[number] as usize, semidominators[number] as usize);
             while above > limit {
-                let [_, far] = climbs[above as usize];
-                above = if far > limit { far } else { dominators[above as usize] };
+                above = if far[above] as usize > limit { far[above] } else { dominators[above] } as usize;
             }
-            dominators[number] = above;
-            let [depth, far] = climbs[above as usize];
-            let [far_depth, farther] = climbs[far as usize];
-            let is_even = depth - far_depth == far_depth - climbs[farther as usize][0];
-            climbs[number] = [depth + 1, if is_even { farther } else { above }];
+            let (next, after_next) = (far[above] as usize, far[far[above] as usize]);
+            let is_even = depths[above] - depths[next] == depths[next] - depths[after_next as usize];
+            (dominators[number], depths[number]) = (above as Number, depths[above] + 1);
+            far[number] = if is_even { after_next } else { above as Number };
         }
+        spare.keep([semidominators, depths, far]);
         Dominators { objects, dominators }
     }
 }
 
-/// Also gives back its working memory.
-fn semidominators(parents: &[Number], mut edges: Vec<[Number; 2]>) -> (Vec<Number>, Vec<[u32; 2]>) {
+fn semidominators(parents: &[Number], mut edges: Vec<[Number; 2]>, spare: &mut Spare) -> Vec<Number> {
     // Until an object's turn comes, its entry heads the list of the edges into it, counted from 1.
-    let mut semidominators: Vec<Number> = zeroed(parents.len());
+    let mut semidominators = spare.zeroed(parents.len());
     for (place, [_, target]) in (1..).zip(&mut edges) {
         *target = std::mem::replace(&mut semidominators[*target as usize], place);
     }
-    // For each object that has had its turn: an ancestor, and the lowest semidominator on the way there.
-    let (mut forest, mut path) = (zeroed::<[Number; 2]>(parents.len()), Vec::new());
-    for number in (1..parents.len() as Number).rev() {
-        let parent = parents[number as usize];
-        let (mut lowest, mut place) = (parent, semidominators[number as usize]);
+    let mut forest =
+        Forest { ancestors: spare.zeroed(parents.len()), lowest: spare.zeroed(parents.len()), path: Vec::new() };
+    for (number, &parent) in parents.iter().enumerate().skip(1).rev() {
+        let (mut lowest, mut place, current) = (parent, semidominators[number], number as Number);
         while place != 0 {
             let [source, next] = edges[place as usize - 1];
-            lowest =
-                lowest.min(if source <= number { source } else { evaluate(&mut forest, &mut path, source, number) });
+            lowest = lowest.min(if source <= current { source } else { forest.lowest_above(source, current) });
             place = next;
         }
-        (semidominators[number as usize], forest[number as usize]) = (lowest, [parent, lowest]);
+        (semidominators[number], forest.ancestors[number], forest.lowest[number]) = (lowest, parent, lowest);
     }
-    (semidominators, forest)
+    spare.keep([forest.ancestors, forest.lowest]);
+    semidominators
 }
 
-/// The lowest semidominator among `source` and its ancestors that come after `current`. Shortens the way up.
-#[inline(always)]
-fn evaluate(forest: &mut [[Number; 2]], path: &mut Vec<Number>, mut source: Number, current: Number) -> Number {
-    while forest[source as usize][0] > current {
-        path.push(source);
-        source = forest[source as usize][0];
+/// For each object that has had its turn: an ancestor, and the lowest semidominator on the way there.
+struct Forest {
+    ancestors: Vec<Number>,
+    lowest: Vec<Number>,
+    path: Vec<Number>,
+}
+
+impl Forest {
+    /// The lowest semidominator among `source` and its ancestors that come after `current`. Shortens the way up.
+    #[inline(always)]
+    fn lowest_above(&mut self, mut source: Number, current: Number) -> Number {
+        while self.ancestors[source as usize] > current {
+            self.path.push(source);
+            source = self.ancestors[source as usize];
+        }
+        let (top, mut lowest) = (self.ancestors[source as usize], self.lowest[source as usize]);
+        while let Some(below) = self.path.pop() {
+            lowest = lowest.min(self.lowest[below as usize]);
+            (self.ancestors[below as usize], self.lowest[below as usize]) = (top, lowest);
+        }
+        lowest
     }
-    let [top, mut lowest] = forest[source as usize];
-    while let Some(below) = path.pop() {
-        lowest = lowest.min(forest[below as usize][1]);
-        forest[below as usize] = [top, lowest];
-    }
-    lowest
 }
 
 #[cfg(test)]
@@ -151,8 +160,9 @@ mod tests {
                 [(); 2].map(|()| (0..random.usize(..4)).map(|_| random.u32(..count)).collect::<Vec<_>>());
 
             let (edges, starts) = (Edges::of(&lists), starts([&exact, &conservative]));
-            let Dominators { objects, dominators } = DepthFirst::walk(&edges, &starts).dominators();
-            let search = Search::run(&edges, lists.len(), &starts, None);
+            let Dominators { objects, dominators } =
+                DepthFirst::walk(&edges, &starts).dominators(&mut Spare::default());
+            let search = Search::whole(&edges, &starts);
             let surely = reach(&lists, &exact, |_| false);
             let live_without = |gone: Option<Id>| {
                 let first = reach(&lists, &exact, |id| Some(id) == gone);
@@ -184,7 +194,7 @@ mod tests {
         lists[0].extend(LENGTH..2 * LENGTH);
         lists[LENGTH as usize - 1].extend(LENGTH..2 * LENGTH);
         let Dominators { objects, dominators } =
-            DepthFirst::walk(&Edges::of(&lists), &starts([&[0], &[]])).dominators();
+            DepthFirst::walk(&Edges::of(&lists), &starts([&[0], &[]])).dominators(&mut Spare::default());
         for (&object, &dominator) in objects.iter().zip(&dominators).skip(2) {
             assert_eq!(objects[dominator as usize], if object < LENGTH { object - 1 } else { 0 });
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::paths::LONGEST_PERIOD;
 use super::search::{Holder, Place, Search};
 use crate::clr::roots::Source;
-use crate::heap::graph::{Bits, Graph, Kinds, Link, zeroed};
+use crate::heap::graph::{Bits, Graph, Kinds, Link};
 use crate::report::Amount;
 
 /// Objects whose paths differ only in array indices and in how far along a list they are.
@@ -32,8 +32,8 @@ struct Route {
 
 /// Commonest first. `wanted` goes by the type's number.
 pub fn by_path(graph: &Graph, kinds: &Kinds, search: &Search, wanted: &[bool]) -> Vec<Group> {
-    let places = 0..search.objects.len() as Place;
-    let type_at = |place: Place| kinds.type_number(search.objects[place as usize]);
+    let places = 0..search.objects().len() as Place;
+    let type_at = |place: Place| kinds.type_number(search.objects()[place as usize]);
     let mut on_a_path = Bits::new(places.len());
     for place in places.clone().rev() {
         if wanted[type_at(place) as usize] || on_a_path.contains(place) {
@@ -45,9 +45,9 @@ pub fn by_path(graph: &Graph, kinds: &Kinds, search: &Search, wanted: &[bool]) -
     }
 
     let (mut routes, mut numbers) = (Vec::<(Route, Group)>::new(), FxHashMap::default());
-    let (mut route_at, mut references) = (zeroed::<u32>(places.len()), graph.references());
+    let (mut route_at, mut references) = (vec![0_u32; places.len()], graph.references());
     for place in places.filter(|&place| on_a_path.contains(place)) {
-        let (object, type_number) = (search.objects[place as usize], type_at(place));
+        let (object, type_number) = (search.objects()[place as usize], type_at(place));
         let origin = match search.holder(place) {
             Holder::Root(root) => {
                 let root = graph.roots.all[root as usize];
@@ -55,7 +55,7 @@ pub fn by_path(graph: &Graph, kinds: &Kinds, search: &Search, wanted: &[bool]) -
             }
             Holder::Object(holder) => {
                 let is_array = graph.types.all[type_at(holder) as usize].shape.component_size != 0;
-                let field = (!is_array).then(|| references.link(search.objects[holder as usize], object)).flatten();
+                let field = (!is_array).then(|| references.link(search.objects()[holder as usize], object)).flatten();
                 Origin::Route { route: route_at[holder as usize], field }
             }
         };

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use super::{Session, TypeFilter, findings};
 use crate::clr::roots::Source;
-use crate::heap::graph::{Bits, Graph, Id, Kinds, StoredGraph};
+use crate::heap::graph::{Bits, Graph, Id, Kinds, Spare, StoredGraph};
 use crate::heap::{Census, Generation};
 use crate::report::{Amount, Kind, Reachability, RetainedReport, Retention, RootedGroup, RootsReport, RootsResult};
 use crate::{Address, Error, ErrorCode, Problem, ProblemCode, Result};
@@ -43,14 +43,12 @@ impl Session<'_, '_> {
         let starts = starts(&graph);
         let StoredGraph { edges, kinds, dangling } = StoredGraph::build(&graph, self.progress)?;
         self.progress.begin("following references", None);
-        let (walk, search) = side_by_side(
-            || DepthFirst::walk(&edges, &starts),
-            || Search::run(&edges, graph.index.len(), &starts, None),
-        );
-        drop(edges);
+        let (walk, search) = side_by_side(|| DepthFirst::walk(&edges, &starts), || Search::whole(&edges, &starts));
+        let mut spare = Spare::default();
+        spare.keep(edges.into_columns());
         self.progress.begin("finding dominators", None);
         let (tree, (generations, waste)) = side_by_side(
-            || Tree::new(walk.dominators(), &kinds, graph.types.all.len()),
+            || Tree::new(walk.dominators(&mut spare), spare, &kinds, graph.types.all.len()),
             || {
                 let reached = &search.reached;
                 (reachability(&graph, census, &kinds, reached), waste::measure(&graph, census, &kinds, reached))
@@ -77,8 +75,12 @@ impl Session<'_, '_> {
             Error::new(ErrorCode::NoSuchObject, format!("the heap changed at {address} while it was read"))
         })?;
         self.progress.begin("following references", None);
-        let search = Search::run(graph.references(), graph.index.len(), &starts(&graph), Some(goal));
-        let place = search.objects.iter().rposition(|&id| id == goal);
+        let starts = starts(&graph);
+        let search = match Search::near_roots(&graph, &starts, goal) {
+            Some(search) => search,
+            None => self.search_whole(&graph, &starts)?.0,
+        };
+        let place = search.objects().iter().rposition(|&id| id == goal);
         let path = place.map(|place| Paths::new(&graph, &search).to(place as u32));
         let type_name = self.runtime.type_name(object.method_table);
         let envelope = self.envelope(Kind::Roots);
@@ -96,11 +98,7 @@ impl Session<'_, '_> {
         let graph = Graph::read(self.runtime, census, self.progress)?;
         let (filter, tables) = (TypeFilter { name: Some(name.into()), generation: None }, graph.types.method_tables());
         let wanted: Vec<bool> = tables.iter().map(|&table| filter.takes_name(&self.runtime.type_name(table))).collect();
-        let StoredGraph { edges, kinds, dangling } = StoredGraph::build(&graph, self.progress)?;
-        self.progress.begin("following references", None);
-        let search = Search::run(&edges, graph.index.len(), &starts(&graph), None);
-        drop(edges);
-        log_dangling(&graph, &search, &dangling);
+        let (search, kinds) = self.search_whole(&graph, &starts(&graph))?;
         let groups = groups::by_path(&graph, &kinds, &search, &wanted);
         let is_lost = |&id: &Id| wanted[kinds.type_number(id) as usize] && !search.reached.contains(id);
         let lost = (0..graph.index.len() as Id).filter(is_lost);
@@ -117,6 +115,14 @@ impl Session<'_, '_> {
             paths: described.collect(),
         };
         Ok(RootsReport { envelope: self.envelope(Kind::Roots), result })
+    }
+
+    fn search_whole(&self, graph: &Graph, starts: &Starts) -> Result<(Search, Kinds)> {
+        let StoredGraph { edges, kinds, dangling } = StoredGraph::build(graph, self.progress)?;
+        self.progress.begin("following references", None);
+        let search = Search::whole(&edges, starts);
+        log_dangling(graph, &search, &dangling);
+        Ok((search, kinds))
     }
 }
 
@@ -148,7 +154,7 @@ fn log_dangling(graph: &Graph, search: &Search, dangling: &[Id]) {
     let mut suspects: Vec<Id> = dangling.iter().copied().filter(|&id| search.reached.contains(id)).collect();
     if !suspects.is_empty() {
         let mut doubtful = Bits::new(graph.index.len());
-        for &id in &search.objects[search.exact_count..] {
+        for &id in &search.objects()[search.exact_count..] {
             doubtful.insert(id);
         }
         suspects.retain(|&id| !doubtful.contains(id));

@@ -71,7 +71,15 @@ impl Retainers<'_, '_, '_> {
     fn places(&self, objects: impl Iterator<Item = Id>) -> FxHashMap<Id, Place> {
         let mut wanted = Bits::new(self.paths.graph.index.len());
         let count = objects.filter(|&object| wanted.insert(object)).count();
-        self.paths.search.objects.iter().copied().zip(0..).filter(|&(id, _)| wanted.contains(id)).take(count).collect()
+        self.paths
+            .search
+            .objects()
+            .iter()
+            .copied()
+            .zip(0..)
+            .filter(|&(id, _)| wanted.contains(id))
+            .take(count)
+            .collect()
     }
 
     /// Leaves `tally` blank, as it was.
@@ -84,7 +92,7 @@ impl Retainers<'_, '_, '_> {
                 seen.push(number);
             }
             amount.objects += 1;
-            amount.bytes += self.tree.own_bytes(node);
+            amount.bytes += self.kinds.size(self.tree.object(node));
         }
         let mut held: Vec<_> =
             seen.into_iter().map(|number| (number, std::mem::take(&mut tally[number as usize]))).collect();

@@ -1,34 +1,9 @@
 //! A breadth-first search from the roots, which gives each object a shortest path.
 
-use crate::heap::graph::{Bits, Edges, Id, References, zeroed};
+use crate::heap::graph::{Bits, Edges, Graph, Id};
 
 /// Marks a holder that is a root, and not a place in the queue.
 const ROOT: u32 = 1 << 31;
-
-pub trait Successors {
-    fn successors(&mut self, id: Id, visit: impl FnMut(Id));
-}
-
-impl Successors for &Edges {
-    #[inline(always)]
-    fn successors(&mut self, id: Id, mut visit: impl FnMut(Id)) {
-        let mut cursor = self.first(id);
-        while cursor != 0 {
-            let (target, next) = self.follow(cursor);
-            visit(target);
-            cursor = next;
-        }
-    }
-}
-
-impl Successors for References<'_> {
-    #[inline(always)]
-    fn successors(&mut self, id: Id, mut visit: impl FnMut(Id)) {
-        if let Some(object) = self.object_of(id) {
-            self.for_each(id, object, |_, target| target.into_iter().for_each(&mut visit));
-        }
-    }
-}
 
 /// An object that a root refers to.
 #[derive(Clone, Copy)]
@@ -52,36 +27,78 @@ pub enum Holder {
 
 pub struct Search {
     pub reached: Bits,
-    /// By place, so that each object comes after its holder.
-    pub objects: Vec<Id>,
+    objects: Vec<Id>,
     holders: Vec<u32>,
+    count: usize,
     /// How many objects the exact roots reach.
     pub exact_count: usize,
 }
 
 impl Search {
-    /// Ends early once it has reached `goal`.
-    pub fn run(mut graph: impl Successors, object_count: usize, starts: &Starts, goal: Option<Id>) -> Self {
-        let mut reached = Bits::new(object_count);
-        let (mut objects, mut holders) = (zeroed(object_count + 1), zeroed(object_count + 1));
-        let (mut next, mut count, mut counts) = (0, 0, [0; 2]);
-        for (starts, stage_count) in starts.iter().zip(&mut counts) {
-            for start in starts.iter().filter(|start| reached.insert(start.object)) {
-                (objects[count], holders[count]) = (start.object, ROOT | start.root);
-                count += 1;
-            }
-            while next < count && goal.is_none_or(|goal| !reached.contains(goal)) {
-                graph.successors(objects[next], |target| {
-                    // Whether it is new cannot be predicted, so it is written either way.
-                    (objects[count], holders[count]) = (target, next as Place);
-                    count += usize::from(reached.insert(target));
-                });
+    fn new(object_count: usize) -> Self {
+        let (objects, holders) = (vec![0; object_count + 1], vec![0; object_count + 1]);
+        Self { reached: Bits::new(object_count), objects, holders, count: 0, exact_count: 0 }
+    }
+
+    /// Whether it is new cannot be predicted, so it is written either way.
+    #[inline(always)]
+    fn reach(&mut self, object: Id, holder: u32) {
+        (self.objects[self.count], self.holders[self.count]) = (object, holder);
+        self.count += usize::from(self.reached.insert(object));
+    }
+
+    fn start(&mut self, starts: &[Start]) {
+        starts.iter().for_each(|start| self.reach(start.object, ROOT | start.root));
+    }
+
+    pub fn whole(edges: &Edges, starts: &Starts) -> Self {
+        let (mut search, mut next) = (Self::new(edges.object_count()), 0);
+        for starts in starts {
+            search.exact_count = search.count;
+            search.start(starts);
+            while next < search.count {
+                let mut cursor = edges.first(search.objects[next]);
+                while cursor != 0 {
+                    let (target, after) = edges.follow(cursor);
+                    search.reach(target, next as Place);
+                    cursor = after;
+                }
                 next += 1;
             }
-            *stage_count = count;
         }
-        objects.truncate(count);
-        Self { reached, objects, holders, exact_count: counts[0] }
+        search
+    }
+
+    /// Reads references straight from the dump, and gives up once storing the whole graph would be quicker.
+    /// The path to `goal` is the same as that of the whole search.
+    pub fn near_roots(graph: &Graph, [exact, _]: &Starts, goal: Id) -> Option<Self> {
+        const OBJECTS_PER_STEP: usize = 32;
+        let (mut search, mut references, mut next) = (Self::new(graph.index.len()), graph.references(), 0);
+        search.start(exact);
+        while !search.reached.contains(goal) {
+            let level = Some(next..search.count).filter(|level| !level.is_empty())?;
+            // The last level is often by far the widest, and looking for one address spares numbering it.
+            if let Some(place) = level.clone().find(|&place| references.link(search.objects[place], goal).is_some()) {
+                search.reach(goal, place as Place);
+                break;
+            }
+            for place in level.clone() {
+                let object = references.object_of(search.objects[place])?;
+                references.for_each(search.objects[place], object, |target| {
+                    target.into_iter().for_each(|target| search.reach(target, place as Place));
+                });
+                if search.count > graph.index.len() / OBJECTS_PER_STEP {
+                    return None;
+                }
+            }
+            next = level.end;
+        }
+        Some(search)
+    }
+
+    /// By place, so that each object comes after its holder.
+    pub fn objects(&self) -> &[Id] {
+        &self.objects[..self.count]
     }
 
     pub fn holder(&self, place: Place) -> Holder {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::dominators::Dominators;
-use crate::heap::graph::{Id, Kinds, zeroed};
+use crate::heap::graph::{Id, Kinds, Spare};
 use crate::report::Amount;
 
 /// A place in the layout.
@@ -13,12 +13,38 @@ pub type Node = u32;
 pub const TOP: Node = 0;
 
 pub struct Tree {
-    /// Each node's object, and the number of nodes in its subtree.
-    nodes: Vec<[u32; 2]>,
-    /// The sizes of all objects up to each node, its own included.
-    bytes_through: Vec<u64>,
+    objects: Vec<Id>,
+    /// The number of nodes in each subtree.
+    counts: Vec<u32>,
+    bytes: RunningTotal,
     /// By the type's number.
     pub types: Vec<TypeShare>,
+}
+
+/// The sizes of all objects up to each node, its own included, in four bytes a node.
+struct RunningTotal {
+    low_halves: Vec<u32>,
+    /// Has a node once for each time that it raises the high half.
+    carries: Vec<Node>,
+}
+
+impl RunningTotal {
+    fn of(sizes: impl Iterator<Item = u64>, mut low_halves: Vec<u32>) -> Self {
+        let (mut total, mut carries) = (0, Vec::new());
+        for (node, (size, low_half)) in (1..).zip(sizes.zip(&mut low_halves[1..])) {
+            total += size;
+            *low_half = total as u32;
+            while (carries.len() as u64) < total >> 32 {
+                carries.push(node);
+            }
+        }
+        Self { low_halves, carries }
+    }
+
+    #[inline(always)]
+    fn through(&self, node: Node) -> u64 {
+        (self.carries.partition_point(|&carry| carry <= node) as u64) << 32 | u64::from(self.low_halves[node as usize])
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -30,40 +56,37 @@ pub struct TypeShare {
 }
 
 impl Tree {
-    pub fn new(Dominators { objects, dominators }: Dominators, kinds: &Kinds, type_count: usize) -> Self {
-        let mut descendants: Vec<u32> = zeroed(objects.len());
-        for number in (1..objects.len()).rev() {
+    pub fn new(found: Dominators, mut spare: Spare, kinds: &Kinds, type_count: usize) -> Self {
+        let (Dominators { objects: by_number, dominators }, length) = (&found, found.objects.len());
+        let mut descendants = spare.zeroed(length);
+        for number in (1..length).rev() {
             descendants[dominators[number] as usize] += descendants[number] + 1;
         }
-        let mut nodes: Vec<[u32; 2]> = zeroed(objects.len());
-        nodes[TOP as usize] = [0, objects.len() as u32];
+        let (mut objects, mut counts) = (spare.zeroed(length), spare.zeroed(length));
+        counts[TOP as usize] = length as u32;
         // Once an object is placed, its entry says where its next child goes.
         let mut next_child = descendants;
         next_child[0] = TOP + 1;
-        for number in 1..objects.len() {
+        for number in 1..length {
             let (dominator, count) = (dominators[number] as usize, next_child[number] + 1);
             let node = next_child[dominator];
             (next_child[dominator], next_child[number]) = (node + count, node + 1);
-            nodes[node as usize] = [objects[number], count];
+            (objects[node as usize], counts[node as usize]) = (by_number[number], count);
         }
-        drop((objects, dominators, next_child));
+        spare.keep([next_child]);
 
-        let (mut bytes_through, mut total) = (zeroed(nodes.len()), 0);
-        for (&[object, _], through) in nodes.iter().zip(&mut bytes_through).skip(1) {
-            total += kinds.size(object);
-            *through = total;
-        }
-        let mut tree = Self { nodes, bytes_through, types: Vec::new() };
-        tree.types = tree.shares(tree.subtree(TOP), kinds, type_count);
+        let bytes = RunningTotal::of(objects[1..].iter().map(|&object| kinds.size(object)), spare.zeroed(length));
+        let mut tree = Self { objects, counts, bytes, types: Vec::new() };
+        tree.types = tree.shares(kinds, type_count);
         tree
     }
 
-    fn shares(&self, nodes: Range<Node>, kinds: &Kinds, type_count: usize) -> Vec<TypeShare> {
+    fn shares(&self, kinds: &Kinds, type_count: usize) -> Vec<TypeShare> {
         let mut shares = vec![TypeShare::default(); type_count];
-        for node in nodes {
+        for node in self.subtree(TOP) {
             let share = &mut shares[kinds.type_number(self.object(node)) as usize];
             share.own.objects += 1;
-            share.own.bytes += self.own_bytes(node);
+            share.own.bytes += kinds.size(self.object(node));
             if node >= share.counted_to {
                 share.retained_bytes += self.retained(node).bytes;
                 share.counted_to = self.subtree(node).end;
@@ -74,29 +97,37 @@ impl Tree {
 
     #[inline(always)]
     pub fn object(&self, node: Node) -> Id {
-        self.nodes[node as usize][0]
-    }
-
-    #[inline(always)]
-    pub fn own_bytes(&self, node: Node) -> u64 {
-        self.bytes_through[node as usize] - self.bytes_through[node as usize - 1]
+        self.objects[node as usize]
     }
 
     /// The node, unless it is the top, and all below it.
     #[inline(always)]
     pub fn subtree(&self, node: Node) -> Range<Node> {
-        node.max(TOP + 1)..node + self.nodes[node as usize][1]
+        node.max(TOP + 1)..node + self.counts[node as usize]
     }
 
     #[inline(always)]
     pub fn retained(&self, node: Node) -> Amount {
         let Range { start, end } = self.subtree(node);
-        let bytes = self.bytes_through[end as usize - 1] - self.bytes_through[start as usize - 1];
-        Amount { objects: (end - start).into(), bytes }
+        Amount { objects: (end - start).into(), bytes: self.bytes.through(end - 1) - self.bytes.through(start - 1) }
     }
 
     pub fn children(&self, node: Node) -> impl Iterator<Item = Node> {
         let within = move |child: Node| (child < self.subtree(node).end).then_some(child);
         std::iter::successors(within(node + 1), move |&child| within(self.subtree(child).end))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn totals_are_exact_past_four_gibibytes() {
+        let sizes = [24, u64::from(u32::MAX) - 24, 1, 17 << 30, 24, 1 << 32];
+        let total = RunningTotal::of(sizes.into_iter(), vec![0; sizes.len() + 1]);
+        for node in 0..=sizes.len() {
+            assert_eq!(total.through(node as Node), sizes[..node].iter().sum::<u64>());
+        }
     }
 }

@@ -8,11 +8,12 @@ use rustc_hash::FxSeededState;
 
 use crate::Address;
 use crate::clr::roots::Source;
-use crate::heap::graph::{Bits, Graph, Id, Kinds, zeroed};
+use crate::heap::graph::{Bits, Graph, Id, Kinds, ObjectIndex, References};
 use crate::heap::{Census, Generation};
 use crate::report::{Amount, DuplicateString, DuplicateStrings, Waste};
 
 const STRINGS_LISTED: usize = 10;
+const STRINGS_PREFETCHED: usize = 12;
 const CHARACTERS_SHOWN: u64 = 200;
 
 pub fn measure(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bits) -> Waste {
@@ -41,26 +42,30 @@ fn duplicate_strings(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bi
     let mut texts = Texts::new(graph, census.types[&string].values().map(|tally| tally.objects as usize).sum());
     let mut strings = Vec::new();
     for block in &graph.index.blocks {
-        strings.clear();
+        // Which objects are strings cannot be predicted, so each is written and most are overwritten.
+        let mut count = 0;
+        strings.resize(strings.len().max(block.ids.len()), (0, Address::NULL));
         block.for_each(|id, address| {
-            strings.push((id, address));
-            strings.truncate(strings.len() - usize::from(kinds.type_number(id) != number));
+            strings[count] = (id, address);
+            count += usize::from((kinds.type_number(id) == number) & reached.contains(id));
         });
-        for &(id, address) in strings.iter().filter(|&&(id, _)| reached.contains(id)) {
-            texts.count(address, kinds.size(id));
+        for (place, &(id, address)) in strings[..count].iter().enumerate() {
+            let (_, later) = strings[(place + STRINGS_PREFETCHED).min(count - 1)];
+            [later, later + 64].into_iter().for_each(|line| texts.reader.prefetch(line));
+            texts.count(id, address);
         }
     }
 
-    let pointer = runtime.tables.layout.pointer;
     let mut repeated = texts.repeated;
-    let wasted = |text: &Repeated| Amount { objects: text.copies - 1, bytes: (text.copies - 1) * text.size };
+    let wasted =
+        |text: &Repeated| Amount { objects: text.copies - 1, bytes: (text.copies - 1) * kinds.size(text.first) };
     repeated.sort_unstable_by_key(|text| (Reverse(wasted(text).bytes), text.first));
     let listed = |text: &Repeated| DuplicateString {
-        address: text.first,
-        length: runtime.target.memory.u32(text.first + pointer).unwrap_or_default(),
+        address: graph.index.address(text.first),
+        length: (text.text.len() as u32 - 4) / 2,
         copies: text.copies,
         wasted_bytes: wasted(text).bytes,
-        text: runtime.string(text.first, CHARACTERS_SHOWN),
+        text: runtime.string(graph.index.address(text.first), CHARACTERS_SHOWN),
     };
     DuplicateStrings {
         wasted: repeated.iter().map(wasted).sum(),
@@ -68,66 +73,61 @@ fn duplicate_strings(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bi
     }
 }
 
-struct Repeated {
-    first: Address,
-    size: u64,
+struct Repeated<'g> {
+    first: Id,
+    text: Cow<'g, [u8]>,
     copies: u64,
 }
 
-/// Counts equal strings in eight bytes each, where a map of their texts would take several times that.
-struct Texts<'g, 't> {
-    graph: &'g Graph<'g, 't>,
+/// Counts equal strings in twelve bytes each, where a map of their texts would take several times that.
+struct Texts<'g> {
+    index: &'g ObjectIndex,
+    reader: References<'g>,
+    /// Apart from `reader`, which moves only forward.
+    earlier_reader: References<'g>,
     hasher: FxSeededState,
     /// Open addressing. Each is a tag from the hash, never 0, and an object or a place in `repeated`.
     slots: Vec<[u32; 2]>,
-    repeated: Vec<Repeated>,
+    repeated: Vec<Repeated<'g>>,
 }
 
-impl<'g, 't> Texts<'g, 't> {
+impl<'g> Texts<'g> {
     const IS_REPEATED: u32 = 1 << 31;
 
-    fn new(graph: &'g Graph<'g, 't>, most: usize) -> Self {
-        // An unknown seed keeps a dump from making its strings collide.
-        let hasher = FxSeededState::with_seed(RandomState::new().hash_one(()) as usize);
-        Self { graph, hasher, slots: zeroed(most + most / 2 + 1), repeated: Vec::new() }
+    fn new(graph: &'g Graph, most: usize) -> Self {
+        Self {
+            index: &graph.index,
+            reader: graph.references(),
+            earlier_reader: graph.references(),
+            // An unknown seed keeps a dump from making its strings collide.
+            hasher: FxSeededState::with_seed(RandomState::new().hash_one(()) as usize),
+            slots: vec![[0; 2]; most + most / 2 + 1],
+            repeated: Vec::new(),
+        }
     }
 
-    /// The length and the characters.
-    fn text(&self, string: Address, size: u64) -> Option<Cow<'g, [u8]>> {
-        let pointer = self.graph.runtime.tables.layout.pointer;
-        let memory = &self.graph.runtime.target.memory;
-        let stored = memory.bytes(string + pointer, size - 2 * pointer)?;
-        let used = 4 + 2 * u32::from_le_bytes(*stored.first_chunk()?) as usize;
-        Some(match stored {
-            Cow::Borrowed(bytes) => bytes.get(..used)?.into(),
-            Cow::Owned(bytes) => bytes.get(..used)?.to_vec().into(),
-        })
-    }
-
-    fn count(&mut self, string: Address, size: u64) {
-        let Some(text) = self.text(string, size) else { return };
+    fn count(&mut self, string: Id, address: Address) {
+        let Some(text) = self.reader.text(address) else { return };
         let hash = self.hasher.hash_one(&text);
-        let (tag, mut slot) =
-            ((hash >> 32) as u32 | 1, ((u64::from(hash as u32) * self.slots.len() as u64) >> 32) as usize);
-        while let [stored_tag @ 1..=u32::MAX, entry] = self.slots[slot] {
-            if stored_tag == tag {
-                let place = (entry & Self::IS_REPEATED != 0).then_some((entry & !Self::IS_REPEATED) as usize);
-                let first = place.map_or_else(|| self.graph.index.address(entry), |place| self.repeated[place].first);
-                if self.text(first, size).is_some_and(|other| other == text) {
-                    match place {
-                        Some(place) => self.repeated[place].copies += 1,
-                        None => {
-                            self.slots[slot][1] = Self::IS_REPEATED | self.repeated.len() as u32;
-                            self.repeated.push(Repeated { first, size, copies: 2 });
-                        }
+        let tag = (hash >> 32) as u32 | 1;
+        let home = ((u64::from(hash as u32) * self.slots.len() as u64) >> 32) as usize;
+        for slot in (home..self.slots.len()).chain(0..home) {
+            match self.slots[slot] {
+                [0, _] => return self.slots[slot] = [tag, string],
+                [other, _] if other != tag => {}
+                [_, entry] if entry & Self::IS_REPEATED != 0 => {
+                    let repeated = &mut self.repeated[(entry & !Self::IS_REPEATED) as usize];
+                    if repeated.text == text {
+                        return repeated.copies += 1;
                     }
-                    return;
+                }
+                [_, first] => {
+                    if self.earlier_reader.text(self.index.address(first)).is_some_and(|earlier| earlier == text) {
+                        self.slots[slot] = [tag, Self::IS_REPEATED | self.repeated.len() as u32];
+                        return self.repeated.push(Repeated { first, text, copies: 2 });
+                    }
                 }
             }
-            slot = (slot + 1) % self.slots.len();
-        }
-        if let Some(id) = self.graph.index.id(string) {
-            self.slots[slot] = [tag, id];
         }
     }
 }

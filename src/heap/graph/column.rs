@@ -1,17 +1,21 @@
 //! Arrays with an entry for each object.
 
-/// Zeros that take up memory only once they are written.
-pub fn zeroed<T: Copy + Default>(length: usize) -> Vec<T> {
-    let column = vec![T::default(); length];
-    #[cfg(target_os = "linux")]
-    if size_of_val(&*column) >= 1 << 22 {
-        // Faulting in small pages would take as long as filling them.
-        let start = column.as_ptr().map_addr(|address| address & !0xfff);
-        let bytes = column.as_ptr_range().end.addr() - start.addr();
-        // SAFETY: this advice changes no contents, and the range is mapped. It does no harm if it is refused.
-        unsafe { libc::madvise(start.cast_mut().cast(), bytes, libc::MADV_HUGEPAGE) };
+/// Arrays that have served their purpose. Fresh memory takes longer to fault in than most passes take to fill it.
+#[derive(Default)]
+pub struct Spare(Vec<Vec<u32>>);
+
+impl Spare {
+    pub fn keep(&mut self, columns: impl IntoIterator<Item = Vec<u32>>) {
+        self.0.extend(columns);
     }
-    column
+
+    pub fn zeroed(&mut self, length: usize) -> Vec<u32> {
+        let Some(place) = self.0.iter().position(|column| column.capacity() >= length) else { return vec![0; length] };
+        let mut column = self.0.swap_remove(place);
+        column.clear();
+        column.resize(length, 0);
+        column
+    }
 }
 
 /// A set of objects.
@@ -19,7 +23,7 @@ pub struct Bits(Vec<u64>);
 
 impl Bits {
     pub fn new(length: usize) -> Self {
-        Self(zeroed(length.div_ceil(64)))
+        Self(vec![0; length.div_ceil(64)])
     }
 
     #[inline(always)]
@@ -44,4 +48,15 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = u32> {
         word &= word - 1;
         Some(lowest)
     })
+}
+
+/// Starts to load the byte at `offset`, which need not exist.
+#[inline(always)]
+pub fn prefetch(_bytes: &[u8], _offset: u64) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_bytes.as_ptr().wrapping_add(_offset as usize).cast());
+    }
 }

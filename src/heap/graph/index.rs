@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::column::ones;
+use super::column::{ones, prefetch};
 use super::{Types, on_all_cores};
 use crate::clr::Runtime;
 use crate::clr::method_table::Shape;
@@ -19,7 +19,8 @@ pub type Id = u32;
 
 /// Leaves a bit of each number free.
 const MOST_OBJECTS: u64 = (1 << 31) - 2;
-const LANES: usize = 8;
+const LANES: usize = 4;
+const PREFETCHED_BYTES: u64 = 512;
 
 pub struct ObjectIndex {
     /// In order of address.
@@ -126,6 +127,7 @@ impl ObjectIndex {
     }
 
     /// The object that begins at `address`.
+    #[inline(always)]
     pub fn id(&self, address: Address) -> Option<Id> {
         self.block_at(address)?.id(address)
     }
@@ -207,6 +209,7 @@ fn find_starts<'r, const P: usize>(
                 let word = lane.offset / pointer;
                 lane.bits[(word / 64) as usize] |= u64::from(is_object) << (word % 64);
                 lane.offset += padded(size(shape, length, pointer), lane.run.generation, pointer);
+                prefetch(&lane.window, lane.offset + PREFETCHED_BYTES);
             }
         };
         let Lane { run, bits, .. } = lanes.swap_remove(finished);

@@ -6,7 +6,7 @@ mod references;
 mod stored;
 mod types;
 
-pub use column::{Bits, zeroed};
+pub use column::{Bits, Spare};
 pub use index::{Id, ObjectIndex};
 pub use references::{Link, References};
 pub use stored::{Edges, Kinds, StoredGraph};

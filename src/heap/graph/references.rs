@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::column::ones;
+use super::column::{ones, prefetch};
 use super::index::Block;
 use super::types::{Placement, Type};
 use super::{Bits, Graph, Id, ObjectIndex, Types};
@@ -93,57 +93,101 @@ impl<'g> References<'g> {
     }
 
     #[inline(always)]
-    fn id(&mut self, address: Address) -> Option<Id> {
-        self.block.and_then(|block| block.id(address)).or_else(|| {
-            self.block = self.index.block_at(address);
-            self.block?.id(address)
-        })
+    pub fn prefetch(&self, address: Address) {
+        prefetch(&self.window, address.0.wrapping_sub(self.window_start.0));
     }
 
-    /// Gives each object that this one keeps alive, or `None` for a reference to no object.
+    /// The length and the characters of the string at `address`.
     #[inline(always)]
-    pub fn for_each(&mut self, id: Id, object: Described, mut visit: impl FnMut(Link, Option<Id>)) {
-        let (pointer, shape) = (self.pointer, object.of_type.shape);
-        let mut follow = |offset: u64| {
-            if let Some(target) = self.word(object.address + offset).non_null() {
-                visit(Link::Offset(offset), self.id(target));
-            }
+    pub fn text(&mut self, address: Address) -> Option<Cow<'g, [u8]>> {
+        let start = address + self.pointer;
+        let length = 4 + 2 * u64::from(self.word(start).0 as u32);
+        let offset = start.0.wrapping_sub(self.window_start.0) as usize;
+        let near = match self.window {
+            Cow::Borrowed(window) => window.get(offset..).and_then(|rest| rest.get(..usize::try_from(length).ok()?)),
+            Cow::Owned(_) => None,
         };
+        near.map(Cow::Borrowed).or_else(|| self.memory.bytes(start, length))
+    }
+
+    /// Gives the offset and the value of each field or element that is a reference, null or not.
+    #[inline(always)]
+    fn for_each_word(&mut self, object: Described, mut visit: impl FnMut(u64, Address)) {
+        let (pointer, shape) = (self.pointer, object.of_type.shape);
         match &object.of_type.references {
             &Placement::Words(words) => {
-                for word in ones(words) {
-                    follow(u64::from(word) * pointer);
+                for offset in ones(words).map(|word| u64::from(word) * pointer) {
+                    visit(offset, self.word(object.address + offset));
                 }
             }
             &Placement::Elements(first) => {
-                for element in 0..u64::from(object.length) {
-                    follow(u64::from(first) + element * pointer);
+                for offset in (0..u64::from(object.length)).map(|element| u64::from(first) + element * pointer) {
+                    visit(offset, self.word(object.address + offset));
                 }
             }
             Placement::Series(series) => {
                 for element in 0..if shape.component_size == 0 { 1 } else { u64::from(object.length) } {
                     for run in series {
                         let first = element * u64::from(shape.component_size) + u64::from(run.offset);
-                        (0..u64::from(run.count)).for_each(|word| follow(first + word * pointer));
+                        for offset in (0..u64::from(run.count)).map(|word| first + word * pointer) {
+                            visit(offset, self.word(object.address + offset));
+                        }
                     }
                 }
             }
         }
+    }
+
+    /// Gives what the object keeps alive without a field for it.
+    #[inline(always)]
+    fn for_each_implied(&self, id: Id, object: Described, mut visit: impl FnMut(Link, Id)) {
         if let Some(allocator) = object.of_type.allocator {
-            visit(Link::LoaderAllocator, Some(allocator));
+            visit(Link::LoaderAllocator, allocator);
         }
         if self.keys.contains(id) {
             let pairs = &self.dependents[self.dependents.partition_point(|&(key, _)| key < id)..];
             for &(_, value) in pairs.iter().take_while(|&&(key, _)| key == id) {
-                visit(Link::DependentHandle, Some(value));
+                visit(Link::DependentHandle, value);
             }
         }
     }
 
+    /// Gives each object that this one keeps alive, or `None` for a reference to no object.
+    #[inline(always)]
+    pub fn for_each(&mut self, id: Id, object: Described, mut visit: impl FnMut(Option<Id>)) {
+        let (index, mut block) = (self.index, self.block);
+        self.for_each_word(
+            object,
+            #[inline(always)]
+            |_, target| {
+                if !target.is_null() {
+                    let near = match block {
+                        Some(block) => block.id(target),
+                        None => None,
+                    };
+                    visit(if near.is_some() { near } else { far_id(index, &mut block, target) });
+                }
+            },
+        );
+        self.block = block;
+        self.for_each_implied(id, object, |_, target| visit(Some(target)));
+    }
+
     /// The first way in which `holder` refers to `held`.
     pub fn link(&mut self, holder: Id, held: Id) -> Option<Link> {
-        let (object, mut found) = (self.object_of(holder)?, None);
-        self.for_each(holder, object, |link, target| found = found.or((target == Some(held)).then_some(link)));
+        let (object, address, mut found) = (self.object_of(holder)?, self.index.address(held), None);
+        self.for_each_word(object, |offset, target| {
+            if target == address {
+                found.get_or_insert(Link::Offset(offset));
+            }
+        });
+        self.for_each_implied(holder, object, |link, target| found = found.or((target == held).then_some(link)));
         found
     }
+}
+
+#[inline(never)]
+fn far_id<'g>(index: &'g ObjectIndex, block: &mut Option<&'g Block>, address: Address) -> Option<Id> {
+    *block = index.block_at(address);
+    (*block)?.id(address)
 }

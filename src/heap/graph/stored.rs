@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::index::Block;
 use super::types::TYPE_BITS;
-use super::{Graph, Id, on_all_cores, zeroed};
+use super::{Graph, Id, on_all_cores};
 use crate::clr::method_table::Shape;
 use crate::heap::object::size;
 use crate::{Error, ErrorCode, Progress, Result};
@@ -13,6 +13,7 @@ use crate::{Error, ErrorCode, Progress, Result};
 const LAST: u32 = 1 << 31;
 /// The length that stands for itself and any greater.
 const LONG: u32 = u32::MAX >> TYPE_BITS;
+const PREFETCHED_BYTES: u64 = 2048;
 
 pub struct StoredGraph {
     pub edges: Edges,
@@ -25,9 +26,9 @@ pub struct StoredGraph {
 pub type Cursor = u32;
 
 pub struct Edges {
+    /// With one entry to spare, so that it can serve as a column of the dominator tree.
     first: Vec<Cursor>,
     targets: Vec<u32>,
-    count: usize,
 }
 
 impl Edges {
@@ -39,15 +40,16 @@ impl Edges {
             targets.extend(list);
             *targets.last_mut().unwrap() |= LAST;
         }
-        Self { first, count: targets.len() - 1, targets }
+        first.push(0);
+        Self { first, targets }
     }
 
     pub fn object_count(&self) -> usize {
-        self.first.len()
+        self.first.len() - 1
     }
 
-    pub fn count(&self) -> usize {
-        self.count
+    pub fn into_columns(self) -> [Vec<u32>; 2] {
+        [self.first, self.targets]
     }
 
     #[inline(always)]
@@ -100,7 +102,7 @@ impl StoredGraph {
         progress.begin("reading references", None);
         let in_objects: u64 = graph.types.all.iter().map(|described| described.most_references).sum();
         let room = (1 + in_objects + graph.dependents.len() as u64).min(Cursor::MAX.into()) as usize;
-        let (mut first, mut packed, mut targets) = (zeroed(count), zeroed(count), zeroed(room));
+        let (mut first, mut packed, mut targets) = (vec![0; count + 1], vec![0; count], vec![0; room]);
 
         let (mut first_left, mut packed_left) = (&mut first[..], &mut packed[..]);
         let jobs = Mutex::new(blocks.iter().map_while(|block| {
@@ -132,7 +134,7 @@ impl StoredGraph {
         dangling.sort();
         let shapes = graph.types.all.iter().map(|described| described.shape).collect();
         let kinds = Kinds { packed, long, shapes, pointer: graph.runtime.tables.layout.pointer };
-        Ok(Self { edges: Edges { first, targets, count: used - 1 }, kinds, dangling })
+        Ok(Self { edges: Edges { first, targets }, kinds, dangling })
     }
 }
 
@@ -148,21 +150,30 @@ fn read_block(
     let mut references = graph.references();
     targets.clear();
     targets.push(0);
-    block.for_each(|id, address| {
-        let Some(object) = references.object(address) else { return };
-        let length = if object.of_type.shape.component_size == 0 { 0 } else { object.length };
-        if length >= LONG {
-            exceptions.long.push((id, length));
-        }
-        let (place, start) = ((id - block.ids.start) as usize, targets.len());
-        packed[place] = length.min(LONG) << TYPE_BITS | object.type_number;
-        references.for_each(id, object, |_, target| match target {
-            Some(target) => targets.push(target),
-            None if exceptions.dangling.last() == Some(&id) => {}
-            None => exceptions.dangling.push(id),
-        });
-        let end = targets.len();
-        targets[end - 1] |= LAST;
-        first[place] = if start == end { 0 } else { start as Cursor };
-    });
+    block.for_each(
+        #[inline(always)]
+        |id, address| {
+            references.prefetch(address + PREFETCHED_BYTES);
+            let Some(object) = references.object(address) else { return };
+            let length = if object.of_type.shape.component_size == 0 { 0 } else { object.length };
+            if length >= LONG {
+                exceptions.long.push((id, length));
+            }
+            let (place, start) = ((id - block.ids.start) as usize, targets.len());
+            packed[place] = length.min(LONG) << TYPE_BITS | object.type_number;
+            references.for_each(
+                id,
+                object,
+                #[inline(always)]
+                |target| match target {
+                    Some(target) => targets.push(target),
+                    None if exceptions.dangling.last() == Some(&id) => {}
+                    None => exceptions.dangling.push(id),
+                },
+            );
+            let end = targets.len();
+            targets[end - 1] |= LAST;
+            first[place] = if start == end { 0 } else { start as Cursor };
+        },
+    );
 }
