@@ -100,9 +100,10 @@ fn garbage_is_called_so() {
 
 #[test]
 fn an_unloadable_type_keeps_its_allocator_alive() {
-    let report = all_retainers(LINUX_DEADLOCK.dump());
-    let allocators = report["types"].find("type", "System.Reflection.LoaderAllocator");
-    assert!(allocators.is_some(), "only the objects and types of the unloadable assembly lead to it");
+    let report = on_sample("roots").args(["--type", "System.Reflection.LoaderAllocatorScout"]).json();
+    let [.., holder, allocator, _] = report["paths"][0]["path"].list() else { panic!("{report}") };
+    assert_eq!(holder["type"], "Emitted.Collectible");
+    assert_eq!(allocator["field"], "(its type's loader allocator)");
 }
 
 #[test]

@@ -14,7 +14,7 @@ const CONVOY: u32 = 8;
 const MOST_OF_A_KIND: usize = 20;
 
 /// A leak suspect retains this much of the reachable bytes...
-const SUSPECT_PERCENT: u64 = 30;
+const SUSPECT_PERCENT: f64 = 30.0;
 /// ...and is large in itself, as some part of a tiny heap always has such a share.
 const SUSPECT_BYTES: u64 = 8 << 20;
 
@@ -62,7 +62,7 @@ pub fn all(failure: &Failure, locking: Option<&Locking>, threads: &[Thread]) -> 
 }
 
 pub fn leak_suspects(retention: &Retention) -> Vec<Finding> {
-    let percent = |retainer: &Retainer| 100 * retainer.retained_bytes / retention.reachable.bytes.max(1);
+    let percent = |retainer: &Retainer| 100.0 * retainer.retained_bytes as f64 / retention.reachable.bytes as f64;
     let is_suspect =
         |retainer: &&Retainer| retainer.retained_bytes >= SUSPECT_BYTES && percent(retainer) >= SUSPECT_PERCENT;
     let finding = |retainer: &Retainer| {
@@ -78,7 +78,7 @@ pub fn leak_suspects(retention: &Retention) -> Vec<Finding> {
             })
         });
         let message = format!(
-            "{} {} keeps {:.1} MiB alive, {}% of the reachable heap. It is reached from {}. If it is larger in a later dump, it leaks.",
+            "{} {} keeps {:.1} MiB alive, {:.1}% of the reachable heap. It is reached from {}. If it is larger in a later dump, it leaks.",
             retainer.type_name,
             retainer.address,
             retainer.retained_bytes as f64 / f64::from(1 << 20),

@@ -1,6 +1,6 @@
 //! Phrases for roots and paths, the same in every format.
 
-use super::words::{counted, number, size};
+use super::words::number;
 use crate::report::{Amount, PathStep, RootKind, Waste};
 
 /// `static Shop.Cache.Items`, or `_entries: Entry[] 0x7f3a1c2d4e50`
@@ -24,11 +24,6 @@ pub fn step(step: &PathStep) -> String {
         step.repeats.map(|count| format!("(the last of {} in a chain)", number(count))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
-}
-
-/// `1.21 KiB in 3 objects`
-pub fn amount(amount: Amount) -> String {
-    format!("{} in {}", size(amount.bytes), counted(amount.objects, "object"))
 }
 
 /// Each kind of waste, with its name.

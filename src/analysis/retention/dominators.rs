@@ -2,7 +2,7 @@
 //! roots. This is the semi-NCA algorithm of Georgiadis, Tarjan and Werneck.
 
 use super::search::Starts;
-use crate::heap::graph::{Edges, Id, Spare};
+use crate::heap::graph::{Edges, Id, Spare, zeroed};
 
 /// An object's place in a depth-first walk. 0 stands for the roots together.
 pub type Number = u32;
@@ -26,8 +26,9 @@ pub struct Dominators {
 impl DepthFirst {
     pub fn walk(edges: &Edges, starts: &Starts) -> Self {
         let room = edges.object_count() + 1;
-        let (mut numbers, mut objects, mut parents) = (vec![0; room], vec![0; room], vec![0; room]);
-        let (mut other_edges, mut unfinished, mut count) = (Vec::new(), Vec::new(), 1);
+        let (mut numbers, mut objects, mut parents) = (zeroed(room), zeroed(room), zeroed(room));
+        let (mut other_edges, mut unfinished, mut count) = (zeroed(room / 4), Vec::new(), 1);
+        other_edges.clear();
         for starts in starts {
             // What an earlier kind of root reaches owes nothing to this kind.
             let first_of_stage = count;
@@ -67,15 +68,21 @@ impl DepthFirst {
         let semidominators = semidominators(&dominators, other_edges, spare);
         // Each object has a far ancestor in the dominator tree. These are spaced as skew binary numbers
         // are, which makes each climb logarithmic.
-        let (mut depths, mut far) = (spare.zeroed(objects.len()), spare.zeroed(objects.len()));
+        let (mut depths, mut far) = (spare.take(objects.len()), spare.take(objects.len()));
+        (depths[0], far[0]) = (0, 0);
         for number in 1..dominators.len() {
             let (mut above, limit) = (dominators[number] as usize, semidominators[number] as usize);
             while above > limit {
                 above = if far[above] as usize > limit { far[above] } else { dominators[above] } as usize;
             }
+            dominators[number] = above as Number;
+            // No climb passes an object that has no child in the walk. The next entry still holds its parent.
+            if dominators.get(number + 1) != Some(&(number as Number)) {
+                continue;
+            }
             let (next, after_next) = (far[above] as usize, far[far[above] as usize]);
             let is_even = depths[above] - depths[next] == depths[next] - depths[after_next as usize];
-            (dominators[number], depths[number]) = (above as Number, depths[above] + 1);
+            depths[number] = depths[above] + 1;
             far[number] = if is_even { after_next } else { above as Number };
         }
         spare.keep([semidominators, depths, far]);
@@ -90,7 +97,7 @@ fn semidominators(parents: &[Number], mut edges: Vec<[Number; 2]>, spare: &mut S
         *target = std::mem::replace(&mut semidominators[*target as usize], place);
     }
     let mut forest =
-        Forest { ancestors: spare.zeroed(parents.len()), lowest: spare.zeroed(parents.len()), path: Vec::new() };
+        Forest { ancestors: spare.take(parents.len()), lowest: spare.take(parents.len()), path: Vec::new() };
     for (number, &parent) in parents.iter().enumerate().skip(1).rev() {
         let (mut lowest, mut place, current) = (parent, semidominators[number], number as Number);
         while place != 0 {
@@ -160,8 +167,9 @@ mod tests {
                 [(); 2].map(|()| (0..random.usize(..4)).map(|_| random.u32(..count)).collect::<Vec<_>>());
 
             let (edges, starts) = (Edges::of(&lists), starts([&exact, &conservative]));
-            let Dominators { objects, dominators } =
-                DepthFirst::walk(&edges, &starts).dominators(&mut Spare::default());
+            let mut spare = Spare::default();
+            spare.keep([(); 3].map(|()| (0..=count).map(|_| random.u32(..)).collect()));
+            let Dominators { objects, dominators } = DepthFirst::walk(&edges, &starts).dominators(&mut spare);
             let search = Search::whole(&edges, &starts);
             let surely = reach(&lists, &exact, |_| false);
             let live_without = |gone: Option<Id>| {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::paths::LONGEST_PERIOD;
 use super::search::{Holder, Place, Search};
 use crate::clr::roots::Source;
-use crate::heap::graph::{Bits, Graph, Kinds, Link};
+use crate::heap::graph::{Bits, Graph, Kinds, Link, zeroed};
 use crate::report::Amount;
 
 /// Objects whose paths differ only in array indices and in how far along a list they are.
@@ -45,7 +45,7 @@ pub fn by_path(graph: &Graph, kinds: &Kinds, search: &Search, wanted: &[bool]) -
     }
 
     let (mut routes, mut numbers) = (Vec::<(Route, Group)>::new(), FxHashMap::default());
-    let (mut route_at, mut references) = (vec![0_u32; places.len()], graph.references());
+    let (mut route_at, mut references) = (zeroed::<u32>(places.len()), graph.references());
     for place in places.filter(|&place| on_a_path.contains(place)) {
         let (object, type_number) = (search.objects()[place as usize], type_at(place));
         let origin = match search.holder(place) {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::paths::Paths;
+use super::paths::{LONGEST_PERIOD, Paths};
 use super::search::Place;
 use super::tree::{Node, TOP, Tree};
 use crate::heap::graph::{Bits, Id, Kinds};
@@ -82,20 +82,35 @@ impl Retainers<'_, '_, '_> {
             .collect()
     }
 
-    /// Leaves `tally` blank, as it was.
-    fn holds(&self, retainer: Node, tally: &mut [Amount]) -> Vec<HeldType> {
+    /// By the type's number. Leaves `tally` blank, as it was.
+    fn by_type(&self, nodes: impl Iterator<Item = Node>, tally: &mut [Amount]) -> Vec<(u32, Amount)> {
         let mut seen = Vec::new();
-        for node in self.tree.subtree(retainer) {
-            let number = self.kinds.type_number(self.tree.object(node));
+        for object in nodes.map(|node| self.tree.object(node)) {
+            let number = self.kinds.type_number(object);
             let amount = &mut tally[number as usize];
             if amount.objects == 0 {
                 seen.push(number);
             }
             amount.objects += 1;
-            amount.bytes += self.kinds.size(self.tree.object(node));
+            amount.bytes += self.kinds.size(object);
         }
-        let mut held: Vec<_> =
-            seen.into_iter().map(|number| (number, std::mem::take(&mut tally[number as usize]))).collect();
+        seen.into_iter().map(|number| (number, std::mem::take(&mut tally[number as usize]))).collect()
+    }
+
+    fn holds(&self, retainer: Node, tally: &mut [Amount]) -> Vec<HeldType> {
+        let (all, own) = (self.tree.subtree(TOP), self.tree.subtree(retainer));
+        let mut held = if 2 * own.len() < all.len() {
+            self.by_type(own, tally)
+        } else {
+            // A leak is most of the heap, so it is quicker to count the rest.
+            let mut held: Vec<_> = (0..).zip(self.tree.types.iter().map(|share| share.own)).collect();
+            for (number, rest) in self.by_type((all.start..own.start).chain(own.end..all.end), tally) {
+                let (_, amount) = &mut held[number as usize];
+                *amount = Amount { objects: amount.objects - rest.objects, bytes: amount.bytes - rest.bytes };
+            }
+            held.retain(|(_, amount)| amount.objects > 0);
+            held
+        };
         held.sort_by_key(|&(number, amount)| (Reverse(amount.bytes), number));
         let named =
             |(number, Amount { objects, bytes })| HeldType { type_name: self.paths.type_name(number), objects, bytes };
@@ -113,8 +128,8 @@ impl Retainers<'_, '_, '_> {
         let mut passed = vec![retainer];
         let mut node = retainer;
         while let Some(child) = with_share(node, retainer, NEARLY_ALL_PERCENT).next() {
-            let recent = passed.iter().rev().take(super::paths::LONGEST_PERIOD);
-            if let Some(&head) = recent.into_iter().find(|&&above| type_of(above) == type_of(child)) {
+            let mut recent = passed.iter().rev().take(LONGEST_PERIOD);
+            if let Some(&head) = recent.find(|&&above| type_of(above) == type_of(child)) {
                 return Vec::from_iter((head != retainer).then_some(head));
             }
             passed.push(child);

@@ -1,6 +1,6 @@
 //! A breadth-first search from the roots, which gives each object a shortest path.
 
-use crate::heap::graph::{Bits, Edges, Graph, Id};
+use crate::heap::graph::{Bits, Edges, Graph, Id, Targets, zeroed};
 
 /// Marks a holder that is a root, and not a place in the queue.
 const ROOT: u32 = 1 << 31;
@@ -36,7 +36,7 @@ pub struct Search {
 
 impl Search {
     fn new(object_count: usize) -> Self {
-        let (objects, holders) = (vec![0; object_count + 1], vec![0; object_count + 1]);
+        let (objects, holders) = (zeroed(object_count + 1), zeroed(object_count + 1));
         Self { reached: Bits::new(object_count), objects, holders, count: 0, exact_count: 0 }
     }
 
@@ -74,6 +74,7 @@ impl Search {
     pub fn near_roots(graph: &Graph, [exact, _]: &Starts, goal: Id) -> Option<Self> {
         const OBJECTS_PER_STEP: usize = 32;
         let (mut search, mut references, mut next) = (Self::new(graph.index.len()), graph.references(), 0);
+        let mut targets = Targets::default();
         search.start(exact);
         while !search.reached.contains(goal) {
             let level = Some(next..search.count).filter(|level| !level.is_empty())?;
@@ -84,9 +85,9 @@ impl Search {
             }
             for place in level.clone() {
                 let object = references.object_of(search.objects[place])?;
-                references.for_each(search.objects[place], object, |target| {
-                    target.into_iter().for_each(|target| search.reach(target, place as Place));
-                });
+                targets.clear();
+                references.gather(search.objects[place], object, &mut targets);
+                graph.index.ids(targets.addresses()).flatten().for_each(|target| search.reach(target, place as Place));
                 if search.count > graph.index.len() / OBJECTS_PER_STEP {
                     return None;
                 }

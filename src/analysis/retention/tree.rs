@@ -31,6 +31,7 @@ struct RunningTotal {
 impl RunningTotal {
     fn of(sizes: impl Iterator<Item = u64>, mut low_halves: Vec<u32>) -> Self {
         let (mut total, mut carries) = (0, Vec::new());
+        low_halves[0] = 0;
         for (node, (size, low_half)) in (1..).zip(sizes.zip(&mut low_halves[1..])) {
             total += size;
             *low_half = total as u32;
@@ -62,7 +63,7 @@ impl Tree {
         for number in (1..length).rev() {
             descendants[dominators[number] as usize] += descendants[number] + 1;
         }
-        let (mut objects, mut counts) = (spare.zeroed(length), spare.zeroed(length));
+        let (mut objects, mut counts) = (spare.take(length), spare.take(length));
         counts[TOP as usize] = length as u32;
         // Once an object is placed, its entry says where its next child goes.
         let mut next_child = descendants;
@@ -75,7 +76,7 @@ impl Tree {
         }
         spare.keep([next_child]);
 
-        let bytes = RunningTotal::of(objects[1..].iter().map(|&object| kinds.size(object)), spare.zeroed(length));
+        let bytes = RunningTotal::of(objects[1..].iter().map(|&object| kinds.size(object)), spare.take(length));
         let mut tree = Self { objects, counts, bytes, types: Vec::new() };
         tree.types = tree.shares(kinds, type_count);
         tree

@@ -1,6 +1,20 @@
 //! Arrays with an entry for each object.
 
-/// Arrays that have served their purpose. Fresh memory takes longer to fault in than most passes take to fill it.
+/// Zeros that take up memory only once they are written.
+pub fn zeroed<T: Copy + Default>(length: usize) -> Vec<T> {
+    let column = vec![T::default(); length];
+    #[cfg(target_os = "linux")]
+    if size_of_val(&*column) >= 1 << 22 {
+        // Faulting in small pages would take longer than filling them.
+        let start = column.as_ptr().map_addr(|address| address & !0xfff);
+        let bytes = column.as_ptr_range().end.addr() - start.addr();
+        // SAFETY: this advice changes no contents, and the range is mapped. It does no harm if it is refused.
+        unsafe { libc::madvise(start.cast_mut().cast(), bytes, libc::MADV_HUGEPAGE) };
+    }
+    column
+}
+
+/// Arrays that have served their purpose. Using them again spares faulting in fresh memory.
 #[derive(Default)]
 pub struct Spare(Vec<Vec<u32>>);
 
@@ -9,11 +23,17 @@ impl Spare {
         self.0.extend(columns);
     }
 
-    pub fn zeroed(&mut self, length: usize) -> Vec<u32> {
-        let Some(place) = self.0.iter().position(|column| column.capacity() >= length) else { return vec![0; length] };
+    /// What it holds is left over, and must be overwritten.
+    pub fn take(&mut self, length: usize) -> Vec<u32> {
+        let Some(place) = self.0.iter().position(|column| column.capacity() >= length) else { return zeroed(length) };
         let mut column = self.0.swap_remove(place);
-        column.clear();
         column.resize(length, 0);
+        column
+    }
+
+    pub fn zeroed(&mut self, length: usize) -> Vec<u32> {
+        let mut column = self.take(length);
+        column.fill(0);
         column
     }
 }

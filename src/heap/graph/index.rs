@@ -132,6 +132,18 @@ impl ObjectIndex {
         self.block_at(address)?.id(address)
     }
 
+    /// The same for each of many addresses, of which neighbours are mostly in one block.
+    #[inline(always)]
+    pub fn ids(&self, addresses: &[Address]) -> impl Iterator<Item = Option<Id>> {
+        let mut block = self.blocks.first();
+        addresses.iter().map(move |&address| {
+            block.and_then(|block| block.id(address)).or_else(|| {
+                block = self.block_at(address);
+                block?.id(address)
+            })
+        })
+    }
+
     pub fn address(&self, id: Id) -> Address {
         self.blocks[self.blocks.partition_point(|block| block.ids.end <= id)].address_of(id)
     }

@@ -6,9 +6,9 @@ mod references;
 mod stored;
 mod types;
 
-pub use column::{Bits, Spare};
+pub use column::{Bits, Spare, zeroed};
 pub use index::{Id, ObjectIndex};
-pub use references::{Link, References};
+pub use references::{Link, References, Targets};
 pub use stored::{Edges, Kinds, StoredGraph};
 pub use types::Types;
 

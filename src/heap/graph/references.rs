@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::column::{ones, prefetch};
-use super::index::Block;
-use super::types::{Placement, Type};
+use super::column::prefetch;
+use super::types::{FEW, Placement, Type};
 use super::{Bits, Graph, Id, ObjectIndex, Types};
 use crate::Address;
 use crate::heap::object::size;
@@ -46,7 +45,6 @@ pub struct References<'g> {
     pointer: u64,
     window: Cow<'g, [u8]>,
     window_start: Address,
-    block: Option<&'g Block>,
 }
 
 impl<'g> References<'g> {
@@ -60,7 +58,6 @@ impl<'g> References<'g> {
             pointer: graph.runtime.tables.layout.pointer,
             window: Cow::Borrowed(&[]),
             window_start: Address::NULL,
-            block: None,
         }
     }
 
@@ -115,9 +112,9 @@ impl<'g> References<'g> {
     fn for_each_word(&mut self, object: Described, mut visit: impl FnMut(u64, Address)) {
         let (pointer, shape) = (self.pointer, object.of_type.shape);
         match &object.of_type.references {
-            &Placement::Words(words) => {
-                for offset in ones(words).map(|word| u64::from(word) * pointer) {
-                    visit(offset, self.word(object.address + offset));
+            Placement::Few { offsets, masks } => {
+                for (&offset, _) in offsets.iter().zip(masks).filter(|&(_, &mask)| mask != 0) {
+                    visit(offset.into(), self.word(object.address + offset.into()));
                 }
             }
             &Placement::Elements(first) => {
@@ -152,25 +149,26 @@ impl<'g> References<'g> {
         }
     }
 
-    /// Gives each object that this one keeps alive, or `None` for a reference to no object.
+    /// Adds the address of each object that this one keeps alive.
     #[inline(always)]
-    pub fn for_each(&mut self, id: Id, object: Described, mut visit: impl FnMut(Option<Id>)) {
-        let (index, mut block) = (self.index, self.block);
-        self.for_each_word(
-            object,
-            #[inline(always)]
-            |_, target| {
-                if !target.is_null() {
-                    let near = match block {
-                        Some(block) => block.id(target),
-                        None => None,
-                    };
-                    visit(if near.is_some() { near } else { far_id(index, &mut block, target) });
-                }
-            },
-        );
-        self.block = block;
-        self.for_each_implied(id, object, |_, target| visit(Some(target)));
+    pub fn gather(&mut self, id: Id, object: Described, targets: &mut Targets) {
+        let near = usize::try_from(object.address.0.wrapping_sub(self.window_start.0)).ok();
+        if let Placement::Few { offsets, masks } = &object.of_type.references
+            && let Some(bytes) = near.and_then(|near| self.window.get(near..)?.first_chunk::<{ 256 + 8 }>())
+            && object.of_type.allocator.is_none()
+            && !self.keys.contains(id)
+        {
+            let word = |offset: u8| u64::from_le_bytes(*bytes[usize::from(offset)..].first_chunk().unwrap());
+            targets.add::<FEW>(std::array::from_fn(|place| Address(word(offsets[place]) & masks[place])));
+        } else {
+            self.gather_any(id, object, targets);
+        }
+    }
+
+    #[inline(never)]
+    fn gather_any(&mut self, id: Id, object: Described, targets: &mut Targets) {
+        self.for_each_word(object, |_, target| targets.add([target]));
+        self.for_each_implied(id, object, |_, target| targets.add([self.index.address(target)]));
     }
 
     /// The first way in which `holder` refers to `held`.
@@ -186,8 +184,34 @@ impl<'g> References<'g> {
     }
 }
 
-#[inline(never)]
-fn far_id<'g>(index: &'g ObjectIndex, block: &mut Option<&'g Block>, address: Address) -> Option<Id> {
-    *block = index.block_at(address);
-    (*block)?.id(address)
+/// A list of addresses that drops nulls without a branch, as they cannot be predicted.
+#[derive(Default)]
+pub struct Targets {
+    room: Vec<Address>,
+    count: usize,
+}
+
+impl Targets {
+    #[inline(always)]
+    fn add<const N: usize>(&mut self, addresses: [Address; N]) {
+        const GROWTH: usize = 1 << 12;
+        if self.room.len() < self.count + N {
+            self.room.resize(self.count + GROWTH, Address::NULL);
+        }
+        let (room, mut added) = (&mut self.room[self.count..][..N], 0);
+        for address in addresses {
+            room[added % N] = address;
+            added += usize::from(!address.is_null());
+        }
+        self.count += added;
+    }
+
+    #[inline(always)]
+    pub fn addresses(&self) -> &[Address] {
+        &self.room[..self.count]
+    }
+
+    pub fn clear(&mut self) {
+        self.count = 0;
+    }
 }

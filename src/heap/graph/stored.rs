@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::index::Block;
 use super::types::TYPE_BITS;
-use super::{Graph, Id, on_all_cores};
+use super::{Graph, Id, Targets, on_all_cores, zeroed};
 use crate::clr::method_table::Shape;
 use crate::heap::object::size;
 use crate::{Error, ErrorCode, Progress, Result};
@@ -102,7 +102,7 @@ impl StoredGraph {
         progress.begin("reading references", None);
         let in_objects: u64 = graph.types.all.iter().map(|described| described.most_references).sum();
         let room = (1 + in_objects + graph.dependents.len() as u64).min(Cursor::MAX.into()) as usize;
-        let (mut first, mut packed, mut targets) = (vec![0; count + 1], vec![0; count], vec![0; room]);
+        let (mut first, mut packed, mut targets) = (zeroed(count + 1), zeroed(count), zeroed(room));
 
         let (mut first_left, mut packed_left) = (&mut first[..], &mut packed[..]);
         let jobs = Mutex::new(blocks.iter().map_while(|block| {
@@ -110,14 +110,14 @@ impl StoredGraph {
         }));
         let unused = Mutex::new(&mut targets[1..]);
         let found = on_all_cores(blocks.len(), || {
-            let (mut exceptions, mut read) = (Exceptions::default(), Vec::new());
+            let (mut exceptions, mut read) = (Exceptions::default(), Targets::default());
             while let Some((block, first, packed)) = { jobs.lock().unwrap().next() } {
-                read_block(graph, block, first, packed, &mut read, &mut exceptions);
+                read_block(graph, block, first, packed, &mut read, &mut exceptions.long);
                 let mut unused = unused.lock().unwrap();
-                let (start, place) = (room - unused.len(), unused.split_off_mut(..read.len() - 1)?);
+                let (start, place) = (room - unused.len(), unused.split_off_mut(..read.addresses().len())?);
                 drop(unused);
-                place.copy_from_slice(&read[1..]);
-                first.iter_mut().for_each(|first| *first += if *first == 0 { 0 } else { start as Cursor - 1 });
+                number_targets(graph, block, first, &read, place, &mut exceptions.dangling);
+                mark_lists(first, place, start as Cursor);
             }
             Some(exceptions)
         });
@@ -138,42 +138,59 @@ impl StoredGraph {
     }
 }
 
-/// Leaves the block's references in `targets`, after one unused entry, with `first` counting from its start.
+/// Leaves the block's references in `targets`, and in `ends` where those of each object end.
+#[inline(never)]
 fn read_block(
     graph: &Graph,
     block: &Block,
-    first: &mut [Cursor],
+    ends: &mut [u32],
     packed: &mut [u32],
-    targets: &mut Vec<u32>,
-    exceptions: &mut Exceptions,
+    targets: &mut Targets,
+    long: &mut Vec<(Id, u32)>,
 ) {
     let mut references = graph.references();
     targets.clear();
-    targets.push(0);
     block.for_each(
         #[inline(always)]
         |id, address| {
+            let place = (id - block.ids.start) as usize;
             references.prefetch(address + PREFETCHED_BYTES);
-            let Some(object) = references.object(address) else { return };
-            let length = if object.of_type.shape.component_size == 0 { 0 } else { object.length };
-            if length >= LONG {
-                exceptions.long.push((id, length));
+            if let Some(object) = references.object(address) {
+                let length = object.length * u32::from(object.of_type.shape.component_size != 0);
+                if length >= LONG {
+                    long.push((id, length));
+                }
+                packed[place] = length.min(LONG) << TYPE_BITS | object.type_number;
+                references.gather(id, object, targets);
             }
-            let (place, start) = ((id - block.ids.start) as usize, targets.len());
-            packed[place] = length.min(LONG) << TYPE_BITS | object.type_number;
-            references.for_each(
-                id,
-                object,
-                #[inline(always)]
-                |target| match target {
-                    Some(target) => targets.push(target),
-                    None if exceptions.dangling.last() == Some(&id) => {}
-                    None => exceptions.dangling.push(id),
-                },
-            );
-            let end = targets.len();
-            targets[end - 1] |= LAST;
-            first[place] = if start == end { 0 } else { start as Cursor };
+            ends[place] = targets.addresses().len() as u32;
         },
     );
+}
+
+/// A reference to no object becomes one to its own holder, which changes nothing.
+#[inline(never)]
+fn number_targets(graph: &Graph, block: &Block, ends: &[u32], read: &Targets, ids: &mut [Id], dangling: &mut Vec<Id>) {
+    for (place, (found, id)) in graph.index.ids(read.addresses()).zip(ids).enumerate() {
+        *id = found.unwrap_or_else(|| {
+            let holder = block.ids.start + ends.partition_point(|&end| end as usize <= place) as Id;
+            if dangling.last() != Some(&holder) {
+                dangling.push(holder);
+            }
+            holder
+        });
+    }
+}
+
+/// Turns the end of each object's list into its first cursor, given that `targets` begins at `base`.
+fn mark_lists(ends: &mut [u32], targets: &mut [u32], base: Cursor) {
+    let mut start = 0;
+    for entry in ends {
+        let end = *entry;
+        if let Some(last) = targets.get_mut((end as usize).wrapping_sub(1)) {
+            *last |= LAST;
+        }
+        *entry = (base + start) * u32::from(start != end);
+        start = end;
+    }
 }

@@ -10,6 +10,7 @@ use crate::heap::Census;
 use crate::{Address, Error, ErrorCode, Problem, ProblemCode, Result};
 
 pub const TYPE_BITS: u32 = 24;
+pub const FEW: usize = 4;
 
 pub struct Type {
     pub method_table: Address,
@@ -22,8 +23,8 @@ pub struct Type {
 }
 
 pub enum Placement {
-    /// A bit for each of the first 64 words. Most types need no more.
-    Words(u64),
+    /// As most types have. A mask of 0 fills a place that is not needed, so that reading takes no branch.
+    Few { offsets: [u8; FEW], masks: [u64; FEW] },
     /// Every element of an array, from this offset on.
     Elements(u32),
     /// Once, or in each element of an array.
@@ -80,12 +81,15 @@ impl Types {
 
 impl Placement {
     fn of(series: Vec<Series>, shape: Shape, pointer: u32) -> Self {
-        let words = |run: &Series| run.offset / pointer..run.offset / pointer + run.count;
+        let offsets = series.iter().flat_map(|run| (0..run.count).map(|word| run.offset + word * pointer));
+        let few: Option<Vec<u8>> = offsets.take(FEW + 1).map(|offset| offset.try_into().ok()).collect();
+        if let Some(few) = few.filter(|few| few.is_empty() || few.len() <= FEW && shape.component_size == 0) {
+            let (mut offsets, mut masks) = ([0; FEW], [0; FEW]);
+            offsets[..few.len()].copy_from_slice(&few);
+            masks[..few.len()].fill(u64::MAX >> (64 - 8 * pointer));
+            return Self::Few { offsets, masks };
+        }
         match (u32::from(shape.component_size), series.as_slice()) {
-            (_, []) => Self::Words(0),
-            (0, all) if all.iter().all(|run| words(run).end <= 64) => {
-                Self::Words(all.iter().flat_map(words).fold(0, |mask, word| mask | 1 << word))
-            }
             (element, [only]) if element == pointer => Self::Elements(only.offset),
             _ => Self::Series(series),
         }

@@ -3,12 +3,16 @@
 use std::io;
 
 use super::Text;
-use crate::render::retention_words::{self, amount};
+use crate::render::retention_words;
 use crate::render::words::{self, counted, number, size};
-use crate::report::{PathStep, RetainedReport, Retainer, Retention, RootsReport, RootsResult, Waste};
+use crate::report::{Amount, PathStep, RetainedReport, Retainer, Retention, RootsReport, RootsResult, Waste};
 
 const RETAINERS_IN_SUMMARY: usize = 5;
 const STRINGS_SHOWN: usize = 5;
+
+fn amount(amount: Amount) -> String {
+    words::amount(amount.bytes, amount.objects)
+}
 
 impl Text<'_> {
     pub fn retained(&mut self, report: &RetainedReport) -> io::Result<()> {
