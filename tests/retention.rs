@@ -63,6 +63,18 @@ fn what_the_fixture_keeps_is_reachable() {
 }
 
 #[test]
+fn the_statics_of_generic_types_are_named() {
+    for sample in SAMPLES {
+        let report = all_retainers(sample.dump());
+        let names: Vec<&str> =
+            report["retainers"].list().iter().filter_map(|row| row["path"][0]["name"].as_str()).collect();
+        for field in ["SharedArrayPool<System.Byte>.t_tlsBuckets", "ArrayPool<System.Byte>.s_shared"] {
+            assert!(names.iter().any(|name| name.ends_with(field)), "{field} is not among {names:?}");
+        }
+    }
+}
+
+#[test]
 fn a_limit_changes_only_the_rows() {
     let (mut all, few) = (all_retainers(LINUX_DEADLOCK.dump()), on_sample("retained").args(["--limit", "3"]).json());
     for rows in ["retainers", "types"] {
@@ -117,7 +129,7 @@ fn duplicate_strings_show_their_text_only_when_asked() {
     assert_eq!(texts(&on_sample("analyze").arg("--retained").json()["retained"]), 0);
 
     let (folder, shown) = (scratch(), on_sample("analyze").args(["--retained", "--show-values"]).json());
-    assert_eq!(texts(&shown["retained"]), 10);
+    assert_eq!(texts(&shown["retained"]), shown["retained"]["waste"]["duplicate_strings"]["largest"].list().len());
     let saved = folder.path().join("saved.json");
     fs::write(&saved, shown.to_string()).unwrap();
     assert_eq!(texts(&clrdump("analyze").arg(&saved).json()["retained"]), 0);

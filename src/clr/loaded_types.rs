@@ -7,6 +7,9 @@ use super::method_table::Structure;
 use super::reader::{Definition, Listed};
 use crate::Address;
 
+/// No version's module structure is longer.
+pub const MODULE_BYTES: u64 = 0x800;
+
 /// Where every module keeps its method tables by row: a chain of blocks, each a link, an array and a count.
 #[derive(Clone, Copy)]
 pub struct TypeMap {
@@ -58,6 +61,30 @@ impl Runtime<'_> {
         let blocks = self.map_blocks(map, module).into_iter();
         let entries = blocks.flat_map(move |(array, count)| memory.slots(array.span(u64::from(count) * pointer)));
         entries.take(MOST_ROWS).filter_map(|entry| self.mapped_type(entry.value))
+    }
+
+    /// From .NET 9: the instantiations and arrays that live with a module. Its hash table of them begins with the
+    /// module, a heap and the buckets. Those begin with their count, and an entry is a type and a link.
+    pub fn constructed_types(&self, module: Address) -> Vec<Address> {
+        const MOST_TYPES: usize = 1 << 22;
+        const LONGEST_CHAIN: usize = 1 << 8;
+        const WORDS_BEFORE_BUCKETS: u64 = 3;
+        let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);
+        // A chain ends with an odd number.
+        let entry = move |link: Address| link.non_null().filter(|link| link.is_aligned(pointer));
+        let read = |table: Address| {
+            let buckets = memory.follow(table + 2 * pointer).filter(|_| memory.pointer(table) == Some(module))?;
+            let count = memory.pointer(buckets).filter(|count| count.0 < MOST_TYPES as u64)?.0;
+            let chains = memory.slots((buckets + WORDS_BEFORE_BUCKETS * pointer).span(count * pointer));
+            let entries = chains.flat_map(|head| {
+                std::iter::successors(entry(head.value), move |&at| entry(memory.pointer(at + pointer)?))
+                    .take(LONGEST_CHAIN)
+            });
+            let types: Vec<Address> =
+                entries.take(MOST_TYPES).filter_map(|at| self.mapped_type(memory.pointer(at)?)).collect();
+            (!types.is_empty()).then_some(types)
+        };
+        memory.slots(module.span(MODULE_BYTES)).find_map(|member| read(member.value)).unwrap_or_default()
     }
 
     /// The type of a struct field that `owner` has. The runtime's table of generic structs is not read.

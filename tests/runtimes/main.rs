@@ -13,6 +13,7 @@ mod crashes;
 mod live;
 mod no_heap;
 mod real_programs;
+mod retention;
 mod running;
 mod runtime_written;
 mod trust;

@@ -53,7 +53,7 @@ impl<'g, 't> Paths<'g, 't> {
             Source::FinalizerQueue => (RootKind::FinalizerQueue, None),
         };
         let is_field = matches!(kind, RootKind::Static | RootKind::ThreadStatic);
-        let read = || StaticNames::read(self.graph.runtime, &self.graph.roots, &self.graph.types.method_tables());
+        let read = || StaticNames::read(self.graph.runtime, &self.graph.roots, self.graph.types.all[0].method_table);
         let name = is_field.then(|| self.statics.get_or_init(read).name(root.source)).flatten();
         PathStep { kind: Some(kind), name, thread, conservative: root.is_conservative, ..PathStep::default() }
     }

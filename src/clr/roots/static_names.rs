@@ -6,10 +6,7 @@ use super::{Roots, Source};
 use crate::Address;
 use crate::clr::Runtime;
 use crate::clr::fields::{Field, FieldKind, Storage};
-use crate::clr::loaded_types::TypeMap;
-
-/// No version's module structure is longer.
-const MODULE_BYTES: u64 = 0x800;
+use crate::clr::loaded_types::{MODULE_BYTES, TypeMap};
 
 /// Where the fields of one type or one module begin.
 #[derive(Clone, Copy)]
@@ -27,15 +24,15 @@ pub struct StaticNames<'r, 't> {
 }
 
 impl<'r, 't> StaticNames<'r, 't> {
-    /// `instantiated` holds types that have objects.
-    pub fn read(runtime: &'r Runtime<'t>, roots: &'r Roots, instantiated: &[Address]) -> Self {
+    /// `known` is any type.
+    pub fn read(runtime: &'r Runtime<'t>, roots: &'r Roots, known: Address) -> Self {
         let mut names = Self { runtime, roots, statics: FxHashMap::default(), thread_statics: FxHashMap::default() };
-        let Some(map) = instantiated.first().and_then(|&known| runtime.type_map(known)) else { return names };
+        let Some(map) = runtime.type_map(known) else { return names };
         let modules = runtime.reader.modules().items;
         if runtime.tables.layout.has_statics_per_type() {
             let defined = modules.iter().flat_map(|&module| runtime.loaded_types(map, module));
-            let instances = instantiated.iter().flat_map(|&table| runtime.tables.ancestry(table));
-            for table in defined.chain(instances) {
+            let constructed = modules.iter().flat_map(|&module| runtime.constructed_types(module));
+            for table in defined.chain(constructed) {
                 names.bases_of_type(table).into_iter().for_each(|bases| names.add(table, bases));
             }
         } else {

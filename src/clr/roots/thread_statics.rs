@@ -70,7 +70,8 @@ fn per_module(
         let mut found: Vec<_> =
             modules().filter_map(|(index, module)| storage(module + 2 * pointer, Some(index))).collect();
         found.first()?;
-        found.extend(modules().flat_map(|(_, module)| table(module, 2)).filter_map(|entry| storage(entry, None)));
+        let generic = modules().flat_map(|(_, module)| table(module, 2)).take(MOST_ENTRIES as usize);
+        found.extend(generic.filter_map(|entry| storage(entry, None)));
         Some(found)
     })
 }
