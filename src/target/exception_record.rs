@@ -26,10 +26,12 @@ pub fn fault_on_stack(memory: &Memory, thread: &Thread) -> Option<Fault> {
             instruction: Some(instruction),
         })
     };
-    let fault = memory
-        .slots(stack.clone())
-        .filter(|slot| stack.contains(&slot.value))
-        .find_map(|slot| record_at(slot.value))?;
+    let records: BTreeSet<Address> =
+        memory.slots(stack.clone()).map(|slot| slot.value).filter(|value| stack.contains(value)).collect();
+    let mut faults = records.into_iter().filter_map(record_at);
+    // To end the process, the runtime makes a second record with the first one's code and its own address.
+    let latest = faults.next()?;
+    let fault = faults.rfind(|earlier| earlier.cause == latest.cause).unwrap_or(latest);
     let writer: Vec<u8> = "createdump.exe".encode_utf16().flat_map(u16::to_le_bytes).collect();
     // The command line begins with the writer's path, and holds no zero before it ends.
     let names_writer = |text: Address| {
