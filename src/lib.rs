@@ -5,7 +5,7 @@
 //! use clrdump::heap::Collect;
 //!
 //! let dump = Input::Dump("dumps/linux-deadlock.dmp.zst".into());
-//! let report = Session::run(&dump, &Settings::default(), Collect::Everything, &(), |session, census| session.analysis(census))?;
+//! let report = Session::run(&dump, &Settings::default(), Collect::HEADERS, &(), |session, census| session.analysis(census))?;
 //! for finding in &report.findings {
 //!     println!("{}", finding.message);
 //! }

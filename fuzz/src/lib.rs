@@ -13,7 +13,7 @@ use clrdump::render::{self, text::Text};
 use clrdump::report::Analysis;
 
 pub fn analyze(dump: &Path) -> clrdump::Result<Analysis> {
-    Session::run(&Input::Dump(dump.into()), &specimen::native(), Collect::Everything, &(), |session, census| {
+    Session::run(&Input::Dump(dump.into()), &specimen::native(), Collect::HEADERS, &(), |session, census| {
         session.analysis(census)
     })
 }

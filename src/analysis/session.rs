@@ -74,7 +74,7 @@ impl Session<'_, '_> {
 /// Allocation leaves existing objects as they are. A collection does not, so it shows as a second walk
 /// that counts differently, or as a generation that has lost ground.
 fn stood_still(runtime: &Runtime, settings: &Settings, census: &Census) -> Option<bool> {
-    let again = Census::take(runtime, census.map.clone(), Collect::Counts, &()).ok()?;
+    let again = Census::take(runtime, census.map.clone(), Collect::COUNTS, &()).ok()?;
     // A reader keeps what it has read.
     let now = HeapMap::read(&Runtime::open(runtime.target, runtime.module.clone(), &settings.reading).ok()?).ok()?;
     let is_kept = |span: &crate::heap::Span| {

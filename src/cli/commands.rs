@@ -29,7 +29,7 @@ impl Job {
         match command {
             Command::Analyze(analyze) => self.analyze(analyze),
             Command::Stats { source, filter, sort, limit } => {
-                self.session(&source.input(), Collect::Counts, |session, census| {
+                self.session(&source.input(), Collect::COUNTS, |session, census| {
                     let mut report = session.stats(&census?, &filter.types());
                     if self.json {
                         report.filtered |= limit.is_some_and(|limit| limit < report.heap.types.len());
@@ -39,7 +39,7 @@ impl Job {
                 })
             }
             Command::Objects { source, filter, min_size, header } => {
-                self.session(&source.input(), Collect::Everything, |session, census| {
+                self.session(&source.input(), Collect::HEADERS, |session, census| {
                     let report = session
                         .objects(census?, ObjectFilter { types: filter.types(), min_size: *min_size, header: *header });
                     self.print(&report, &report.envelope, |text| {
@@ -49,34 +49,30 @@ impl Job {
                 })
             }
             Command::Inspect { dump, address, .. } => {
-                self.session(&Input::Dump(dump.clone()), Collect::Everything, |session, census| {
+                self.session(&Input::Dump(dump.clone()), Collect::HEADERS, |session, census| {
                     let report = session.inspect(census?, *address)?;
                     self.print(&report, &report.envelope, |text| text.inspect(&report))
                 })
             }
-            Command::Locks { source, gates } => {
-                self.session(&source.input(), Collect::Everything, |session, census| {
-                    let report = session.locks(census?);
-                    self.print(&report, &report.envelope, |text| text.locks(&report))?;
-                    Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
-                })
-            }
-            Command::Threads { source, gates } => {
-                self.session(&source.input(), Collect::Everything, |session, census| {
-                    let report = session.threads(census)?;
-                    self.print(&report, &report.envelope, |text| text.threads(&report))?;
-                    Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
-                })
-            }
+            Command::Locks { source, gates } => self.session(&source.input(), Collect::HEADERS, |session, census| {
+                let report = session.locks(census?);
+                self.print(&report, &report.envelope, |text| text.locks(&report))?;
+                Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
+            }),
+            Command::Threads { source, gates } => self.session(&source.input(), Collect::HEADERS, |session, census| {
+                let report = session.threads(census)?;
+                self.print(&report, &report.envelope, |text| text.threads(&report))?;
+                Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
+            }),
             Command::Retained { dump, limit, gates, .. } => {
-                self.session(&Input::Dump(dump.clone()), Collect::Counts, |session, census| {
+                self.session(&Input::Dump(dump.clone()), Collect::COUNTS.with_starts(), |session, census| {
                     let report = session.retained(&census?, *limit)?;
                     self.print(&report, &report.envelope, |text| text.retained(&report))?;
                     Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
                 })
             }
             Command::Roots { dump, address, type_name, limit, .. } => {
-                self.session(&Input::Dump(dump.clone()), Collect::Counts, |session, census| {
+                self.session(&Input::Dump(dump.clone()), Collect::COUNTS.with_starts(), |session, census| {
                     let report = match address {
                         Some(address) => session.roots_of_object(&census?, *address),
                         None => session.roots_of_type(&census?, type_name.as_deref().unwrap_or_default(), *limit),
@@ -142,7 +138,7 @@ impl Job {
         if let Some(saved) = Saved::open(path) {
             return saved.heap().map_err(|error| about(path, error));
         }
-        let report = self.session(&Input::Dump(path.into()), Collect::Counts, |session, census| {
+        let report = self.session(&Input::Dump(path.into()), Collect::COUNTS, |session, census| {
             Ok(session.stats(&census?, &TypeFilter::default()))
         })?;
         Ok(SavedHeap { envelope: report.envelope, heap: Some(report.heap), filtered: false })
@@ -162,7 +158,8 @@ impl Job {
             }
             return Ok(Analysis { input: None, ..report });
         }
-        self.session(input, Collect::Everything, |session, census| match analyze.wants_retention() {
+        let collect = if analyze.wants_retention() { Collect::HEADERS.with_starts() } else { Collect::HEADERS };
+        self.session(input, collect, |session, census| match analyze.wants_retention() {
             true => session.analysis_with_retention(census),
             false => session.analysis(census),
         })

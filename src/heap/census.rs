@@ -1,25 +1,36 @@
 //! Walks the whole heap on all cores, and gathers what the threads found.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
 use super::lanes::{Piece, Walked, Worker};
+use super::machine::on_all_cores;
 use super::{Generation, HeapMap, Object, ObjectReader, Span, Tally, gaps, object, resync};
 use crate::clr::Runtime;
 use crate::clr::method_table::Shape;
 use crate::{Address, Error, ErrorCode, Problem, Progress, Result};
 
 const PIECE_BYTES: u64 = 8 << 20;
-/// More threads than this gain nothing on a walk that memory bounds, and each has its own table.
-const MOST_THREADS: usize = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Collect {
-    Counts,
-    /// Also marked headers, locks in use and thread objects.
-    Everything,
+/// What a walk gathers beyond its counts.
+#[derive(Clone, Copy)]
+pub struct Collect {
+    pub(super) marked: bool,
+    pub(super) starts: bool,
+}
+
+impl Collect {
+    pub const COUNTS: Self = Self { marked: false, starts: false };
+    /// Marked headers, locks in use and thread objects.
+    pub const HEADERS: Self = Self { marked: true, starts: false };
+
+    /// Also where each object begins, which following references needs.
+    pub const fn with_starts(self) -> Self {
+        Self { starts: true, ..self }
+    }
 }
 
 /// An object whose header shows a thin lock, a hash code or a sync block.
@@ -50,6 +61,8 @@ pub struct Census {
     pub free: BTreeMap<Generation, Tally>,
     /// The stretches in which every object was read.
     pub runs: Vec<Span>,
+    /// If they were collected, for each run a bit for each word, which is set where an object begins.
+    pub starts: Vec<Arc<[u64]>>,
     pub marked: Vec<MarkedRun>,
     /// Each `System.Threading.Lock` that is held or waited for.
     pub locks: Vec<Address>,
@@ -91,12 +104,14 @@ impl Census {
             free,
             problems,
             runs: Vec::new(),
+            starts: Vec::new(),
             marked: Vec::new(),
             locks: Vec::new(),
             thread_objects: Vec::new(),
         };
         for (walked, generation) in walked.into_iter().zip(generations) {
             census.runs.extend(walked.runs);
+            census.starts.extend(walked.starts);
             census.locks.extend(walked.locks);
             census.thread_objects.extend(walked.threads);
             census.marked.push(MarkedRun { generation, objects: walked.marked });
@@ -173,18 +188,14 @@ fn walk<'r, 't>(
         let claimed = std::iter::from_fn(|| {
             Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, pieces.get(index)?.clone())))
         });
-        match runtime.tables.layout.pointer {
-            8 => worker.walk::<8>(claimed, progress),
-            _ => worker.walk::<4>(claimed, progress),
+        match (runtime.tables.layout.pointer, collect.starts) {
+            (8, false) => worker.walk::<8, false>(claimed, progress),
+            (8, true) => worker.walk::<8, true>(claimed, progress),
+            (_, false) => worker.walk::<4, false>(claimed, progress),
+            (_, true) => worker.walk::<4, true>(claimed, progress),
         }
         worker
     };
     let bytes: u64 = pieces.iter().map(|piece| piece.range.end.since(piece.range.start)).sum();
-    let useful = bytes.div_ceil(PIECE_BYTES).min(MOST_THREADS as u64) as usize;
-    std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..std::thread::available_parallelism().map_or(1, usize::from).min(useful))
-            .map(|_| scope.spawn(work))
-            .collect();
-        [work()].into_iter().chain(helpers.into_iter().map(|helper| helper.join().unwrap())).collect()
-    })
+    on_all_cores(bytes.div_ceil(PIECE_BYTES) as usize, work)
 }

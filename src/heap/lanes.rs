@@ -3,15 +3,20 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::census::{Collect, Marked};
+use super::machine::prefetch;
 use super::object::{HEADER_BYTES, Head, padded, size};
+use super::starts::Starts;
 use super::tally::{Entry, Key, TallyTable, Watch};
 use super::{Generation, Object, ObjectReader, Span, header, resync};
 use crate::clr::Runtime;
 use crate::{Address, Progress};
 
 const LANES: usize = 4;
+const PREFETCHED_BYTES: u64 = 512;
+const HUGE_OBJECT: u64 = 1 << 20;
 
 /// A part of a span. It may begin at a guess, which the piece before it confirms by landing there.
 #[derive(Clone)]
@@ -33,6 +38,7 @@ pub struct Walked {
     /// Past the piece's end if that was no object's start.
     pub landing: Address,
     pub runs: Vec<Span>,
+    pub starts: Vec<Arc<[u64]>>,
     pub gaps: Vec<Gap>,
     pub marked: Vec<Marked>,
     pub locks: Vec<Address>,
@@ -43,6 +49,8 @@ struct Lane<'m> {
     piece: Piece<'m>,
     cursor: Address,
     run_start: Address,
+    /// Of the run under way, if they are collected.
+    starts: Option<Starts>,
     found: Walked,
 }
 
@@ -59,7 +67,7 @@ impl<'r, 't> Worker<'r, 't> {
         Self { runtime, objects: ObjectReader::new(runtime), collect, tallies: TallyTable::new(), walked: Vec::new() }
     }
 
-    pub fn walk<'m, const P: usize>(
+    pub fn walk<'m, const P: usize, const STARTS: bool>(
         &mut self,
         mut pieces: impl Iterator<Item = (usize, Piece<'m>)>,
         progress: &dyn Progress,
@@ -69,16 +77,22 @@ impl<'r, 't> Worker<'r, 't> {
         loop {
             for (index, piece) in pieces.by_ref().take(LANES - lanes.len()) {
                 let (cursor, found) = (piece.range.start, Walked { index, ..Walked::default() });
-                lanes.push(Lane { piece, cursor, run_start: cursor, found });
+                lanes.push(Lane {
+                    piece,
+                    cursor,
+                    run_start: cursor,
+                    starts: STARTS.then(|| Starts::new(P as u64)),
+                    found,
+                });
                 windows.push(Window::default());
             }
             let (runtime, tallies) = (self.runtime, &mut self.tallies);
             let stopped = match lanes.len() {
                 0 => return,
-                1 => sprint::<P, 1>(runtime, tallies, &mut lanes, &windows),
-                2 => sprint::<P, 2>(runtime, tallies, &mut lanes, &windows),
-                3 => sprint::<P, 3>(runtime, tallies, &mut lanes, &windows),
-                _ => sprint::<P, LANES>(runtime, tallies, &mut lanes, &windows),
+                1 => sprint::<P, STARTS, 1>(runtime, tallies, &mut lanes, &windows),
+                2 => sprint::<P, STARTS, 2>(runtime, tallies, &mut lanes, &windows),
+                3 => sprint::<P, STARTS, 3>(runtime, tallies, &mut lanes, &windows),
+                _ => sprint::<P, STARTS, LANES>(runtime, tallies, &mut lanes, &windows),
             };
             let lane = &mut lanes[stopped];
             if lane.cursor < lane.piece.range.end {
@@ -104,20 +118,28 @@ impl<'r, 't> Worker<'r, 't> {
         let entry = self.entry::<P>(&object);
         entry.tally.count(object.address, size);
         set_aside(runtime, entry, &mut lane.found, object.address, object.header, object.length);
+        if let Some(starts) = &mut lane.starts {
+            let offset = object.address.since(lane.run_start);
+            Starts::set::<P>(starts.covering(offset), offset, entry.is_object);
+        }
         lane.cursor = self.objects.end(&object);
+        // The dump may lack nearly all of a huge object, so no bits are spent on it.
+        if lane.starts.is_some() && size > HUGE_OBJECT {
+            lane.end_run();
+        }
     }
 
     fn entry<const P: usize>(&mut self, object: &Object) -> &mut Entry {
         let (runtime, table) = (self.runtime, object.method_table);
         let key = Key::new::<P>(table, object.generation);
         self.tallies.get_or_insert(key, || {
-            let is_listed = self.collect == Collect::Everything && table != runtime.reader.free_type();
+            let is_listed = self.collect.marked && table != runtime.reader.free_type();
             let watched = [(Watch::Lock, "System.Threading.Lock"), (Watch::Thread, "System.Threading.Thread")];
             let watch = watched
                 .into_iter()
                 .find(|(_, name)| is_listed && runtime.is_core_type(table, name))
                 .map(|(watch, _)| watch);
-            Entry::new(key, object.shape, is_listed, watch)
+            Entry { is_object: table != runtime.reader.free_type(), ..Entry::new(key, object.shape, is_listed, watch) }
         })
     }
 
@@ -153,7 +175,10 @@ impl Lane<'_> {
     fn end_run(&mut self) {
         if self.run_start < self.cursor {
             self.found.runs.push(self.piece.span.part(self.run_start..self.cursor));
+            self.found.starts.extend(self.starts.as_mut().map(|starts| starts.take(self.cursor.since(self.run_start))));
         }
+        self.starts.iter_mut().for_each(Starts::clear);
+        self.run_start = self.cursor;
     }
 
     fn finish(mut self) -> Walked {
@@ -180,30 +205,34 @@ impl Window<'_> {
 
 /// Counts objects in `N` lanes by turns, until one meets something unusual. Says which.
 #[inline(never)]
-fn sprint<const P: usize, const N: usize>(
+fn sprint<const P: usize, const STARTS: bool, const N: usize>(
     runtime: &Runtime,
     tallies: &mut TallyTable,
     lanes: &mut [Lane],
     windows: &[Window],
 ) -> usize {
-    let lanes: &mut [Lane; N] = lanes.try_into().unwrap();
-    let mut runners: [Runner; N] = std::array::from_fn(|lane| {
-        let (rest, Lane { cursor, piece, .. }) = (windows[lane].rest(lanes[lane].cursor), &lanes[lane]);
-        Runner { rest, end: *cursor + rest.len() as u64, generation: piece.span.generation }
+    let mut parts = lanes.iter_mut().zip(windows);
+    let mut runners: [Runner; N] = std::array::from_fn(|_| {
+        let (Lane { cursor, piece, run_start, starts, found }, window) = parts.next().unwrap();
+        let rest = window.rest(*cursor);
+        let end = *cursor + rest.len() as u64;
+        let starts = starts.as_mut().map_or(&mut [][..], |starts| starts.covering(end.since(*run_start)));
+        Runner { rest, end, generation: piece.span.generation, run_start: *run_start, starts, found }
     });
     let entries = tallies.entries();
     // Written out, so that each lane stays in registers.
     macro_rules! turns {
         ($($lane:literal)*) => {
             loop {
-                $(if $lane < N && runners[$lane % N].advance::<P>(runtime, entries, &mut lanes[$lane % N].found).is_none() {
+                $(if $lane < N && runners[$lane % N].advance::<P, STARTS>(runtime, entries).is_none() {
                     break $lane;
                 })*
             }
         };
     }
     let stopped = turns!(0 1 2 3);
-    lanes.iter_mut().zip(runners).for_each(|(lane, runner)| lane.cursor = runner.cursor());
+    let cursors = runners.map(|runner| runner.cursor());
+    lanes.iter_mut().zip(cursors).for_each(|(lane, cursor)| lane.cursor = cursor);
     stopped
 }
 
@@ -214,6 +243,9 @@ struct Runner<'w> {
     /// The cursor's value once `rest` is used up.
     end: Address,
     generation: Generation,
+    run_start: Address,
+    starts: &'w mut [u64],
+    found: &'w mut Walked,
 }
 
 impl Runner<'_> {
@@ -223,15 +255,19 @@ impl Runner<'_> {
     }
 
     #[inline(always)]
-    fn advance<const P: usize>(&mut self, runtime: &Runtime, entries: &mut [Entry], found: &mut Walked) -> Option<()> {
+    fn advance<const P: usize, const STARTS: bool>(&mut self, runtime: &Runtime, entries: &mut [Entry]) -> Option<()> {
         let head = Head::parse::<P>(self.rest)?;
         let entry = &mut entries[TallyTable::slot(entries, Key::new::<P>(head.method_table, self.generation)).ok()?];
         let size = size(entry.shape, head.length, P as u64);
         let after = self.rest.get(usize::try_from(padded(size, self.generation, P as u64)).ok()?..)?;
-        prefetch(after);
-        entry.tally.count(self.cursor(), size);
+        prefetch(after, PREFETCHED_BYTES);
+        let address = self.cursor();
+        entry.tally.count(address, size);
+        if STARTS {
+            Starts::set::<P>(self.starts, address.0.wrapping_sub(self.run_start.0), entry.is_object);
+        }
         if entry.is_notable(head.header) {
-            set_aside(runtime, entry, found, self.cursor(), head.header, head.length);
+            set_aside(runtime, entry, self.found, address, head.header, head.length);
         }
         self.rest = after;
         Some(())
@@ -251,16 +287,5 @@ fn set_aside(runtime: &Runtime, entry: &Entry, found: &mut Walked, address: Addr
         Some(Watch::Lock) if is_in_use() => found.locks.push(address),
         Some(Watch::Thread) => found.threads.push(address),
         _ => {}
-    }
-}
-
-#[inline(always)]
-fn prefetch(_bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing, and never faults.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        const AHEAD: usize = 512;
-        _mm_prefetch::<_MM_HINT_T0>(_bytes.as_ptr().wrapping_add(AHEAD).cast());
     }
 }

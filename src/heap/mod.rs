@@ -6,9 +6,11 @@ mod generation;
 pub mod graph;
 pub mod header;
 mod lanes;
+mod machine;
 mod map;
 mod object;
 mod resync;
+mod starts;
 mod tally;
 
 pub use census::{Census, Collect, Marked, MarkedRun};

@@ -66,6 +66,8 @@ pub struct Entry {
     /// The header bits that make an object worth setting aside.
     pub header_mask: u32,
     pub watch: Option<Watch>,
+    /// False for free blocks.
+    pub is_object: bool,
     pub tally: Tally,
 }
 
@@ -75,7 +77,7 @@ impl Entry {
 
     pub fn new(key: Key, shape: Shape, is_listed: bool, watch: Option<Watch>) -> Self {
         let header_mask = if is_listed { header::MARKED } else { 0 } | watch.map_or(0, |_| Self::ALWAYS);
-        Self { key, shape, header_mask, watch, tally: Tally::EMPTY }
+        Self { key, shape, header_mask, watch, is_object: true, tally: Tally::EMPTY }
     }
 
     #[inline(always)]

@@ -31,7 +31,7 @@ fn objects(report: &Value) -> u64 {
 /// Three neighbours in gen0, of which the middle one is a string or an array if that is asked for.
 fn neighbours(specimen: &Specimen, has_length: bool) -> [Object; 3] {
     let find = specimen.with_runtime(|runtime| {
-        let census = Census::take(runtime, HeapMap::read(runtime).unwrap(), Collect::Counts, &()).unwrap();
+        let census = Census::take(runtime, HeapMap::read(runtime).unwrap(), Collect::COUNTS, &()).unwrap();
         let run =
             census.runs.iter().filter(|run| run.generation == Generation::Gen0).max_by_key(|run| run.length()).unwrap();
         let objects: Vec<Object> = ObjectReader::new(runtime).walk(run.range.start, run).collect();

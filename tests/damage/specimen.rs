@@ -88,7 +88,7 @@ impl Specimen {
     pub fn bytes_read(&self) -> Vec<Range<u64>> {
         const LONGEST: u64 = 1 << 18;
         let (_, reads) = self.with_runtime(|runtime| {
-            let census = Census::take(runtime, HeapMap::read(runtime).unwrap(), Collect::Everything, &());
+            let census = Census::take(runtime, HeapMap::read(runtime).unwrap(), Collect::HEADERS, &());
             Session { runtime, settings: &native(), progress: &() }.analysis(census).unwrap();
         });
         let distinct: BTreeSet<(u64, u64)> =

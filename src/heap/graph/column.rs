@@ -69,14 +69,3 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = u32> {
         Some(lowest)
     })
 }
-
-/// Starts to load the byte at `offset`, which need not exist.
-#[inline(always)]
-pub fn prefetch(_bytes: &[u8], _offset: u64) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing, and never faults.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_bytes.as_ptr().wrapping_add(_offset as usize).cast());
-    }
-}

@@ -1,26 +1,17 @@
 //! Numbers the objects. A bit for each word says whether an object begins there, and an object's number
 //! is the count of the bits before its own.
 
-use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::column::{ones, prefetch};
-use super::{Types, on_all_cores};
-use crate::clr::Runtime;
-use crate::clr::method_table::Shape;
-use crate::heap::object::{HEADER_BYTES, Head, padded, size};
-use crate::heap::{Census, Generation, ObjectReader, Span};
-use crate::{Address, Error, ErrorCode, Progress, Result};
+use super::column::ones;
+use crate::heap::{Census, Generation};
+use crate::{Address, Error, ErrorCode, Result};
 
 pub type Id = u32;
 
 /// Leaves a bit of each number free.
 const MOST_OBJECTS: u64 = (1 << 31) - 2;
-const LANES: usize = 4;
-const PREFETCHED_BYTES: u64 = 512;
 
 pub struct ObjectIndex {
     /// In order of address.
@@ -34,7 +25,7 @@ pub struct Block {
     pub generation: Generation,
     pub ids: Range<Id>,
     word_shift: u32,
-    bits: Vec<u64>,
+    bits: Arc<[u64]>,
     /// How many objects of this block come before each entry of `bits`.
     before: Vec<u32>,
 }
@@ -87,28 +78,34 @@ impl Block {
 }
 
 impl ObjectIndex {
-    pub fn build(runtime: &Runtime, census: &Census, types: &Types, progress: &dyn Progress) -> Result<Self> {
-        let bytes = check_size(runtime, census)?;
-        progress.begin("numbering the objects", Some(bytes));
-        let mut shapes: FxHashMap<Address, (Shape, bool)> =
-            types.all.iter().map(|described| (described.method_table, (described.shape, true))).collect();
-        let free = runtime.reader.free_type();
-        shapes.extend(runtime.tables.shape(free).map(|shape| (free, (shape, false))));
-        let next = AtomicUsize::new(0);
-        let found = on_all_cores(census.runs.len().div_ceil(LANES), || {
-            let runs = std::iter::from_fn(|| census.runs.get(next.fetch_add(1, Ordering::Relaxed)));
-            match runtime.tables.layout.pointer {
-                8 => find_starts::<8>(runtime, &shapes, runs, progress),
-                _ => find_starts::<4>(runtime, &shapes, runs, progress),
+    /// The census must have collected the objects' starts.
+    pub fn new(census: &Census, pointer: u64) -> Result<Self> {
+        let objects: u64 = census.types.values().flat_map(|tallies| tallies.values()).map(|tally| tally.objects).sum();
+        if objects > MOST_OBJECTS {
+            let message =
+                format!("references can be followed among {MOST_OBJECTS} objects, and this heap has {objects}");
+            return Err(Error::new(ErrorCode::TooLarge, message));
+        }
+        assert_eq!(census.starts.len(), census.runs.len(), "the census needs Collect::with_starts");
+        let mut count = 0;
+        let blocks = census.runs.iter().zip(&census.starts).map(|(run, bits)| {
+            let first = count;
+            let before = bits.iter().map(|bits| {
+                let before = count - first;
+                count += bits.count_ones();
+                before
+            });
+            let (before, bits) = (before.collect(), bits.clone());
+            Block {
+                start: run.range.start,
+                generation: run.generation,
+                ids: first..count,
+                word_shift: pointer.ilog2(),
+                bits,
+                before,
             }
         });
-        let mut blocks: Vec<Block> = found.into_iter().flatten().filter(|block| !block.ids.is_empty()).collect();
-        blocks.sort_by_key(|block| block.start);
-        let mut count = 0;
-        for block in &mut blocks {
-            block.ids = count..count + block.ids.end;
-            count = block.ids.end;
-        }
+        let blocks: Vec<Block> = blocks.filter(|block| !block.ids.is_empty()).collect();
         Ok(Self { starts: blocks.iter().map(|block| block.start).collect(), blocks })
     }
 
@@ -150,92 +147,11 @@ impl ObjectIndex {
 
     pub(super) fn at_or_before(&self, address: Address) -> Option<(Id, Address)> {
         let block = self.block_at(address)?;
-        let word = address.since(block.start) >> block.word_shift;
+        // The bits may stop short of the end of a huge last object.
+        let word = (address.since(block.start) >> block.word_shift).min(64 * block.bits.len() as u64 - 1);
         let entry = usize::try_from(word / 64).ok()?;
         let through = (block.bits.get(entry)? << (63 - word % 64)).count_ones();
         let id = block.ids.start + (block.before[entry] + through).checked_sub(1)?;
         Some((id, block.address_of(id)))
-    }
-}
-
-/// The runs' bytes, if it is safe to size tables by them.
-fn check_size(runtime: &Runtime, census: &Census) -> Result<u64> {
-    // A dump may leave out pages that were never written, so that honest runs are longer than the file.
-    const MOST_BYTES_PER_BYTE_HELD: u64 = 64;
-    const MOST_BYTES_NOT_HELD: u64 = 1 << 35;
-    let objects: u64 = census.types.values().flat_map(|tallies| tallies.values()).map(|tally| tally.objects).sum();
-    if objects > MOST_OBJECTS {
-        let message = format!("references can be followed among {MOST_OBJECTS} objects, and this heap has {objects}");
-        return Err(Error::new(ErrorCode::TooLarge, message));
-    }
-    let parts = census.runs.iter().flat_map(|run| runtime.target.memory.present(run.range.clone()));
-    let held: u64 = parts.map(|part| part.end.since(part.start)).sum();
-    let bytes = census.runs.iter().map(Span::length).sum();
-    if bytes > held.saturating_mul(MOST_BYTES_PER_BYTE_HELD).saturating_add(MOST_BYTES_NOT_HELD) {
-        let message = format!("the heap claims {bytes} bytes, of which the dump holds {held}. Take a full dump");
-        return Err(Error::new(ErrorCode::DamagedDump, message));
-    }
-    Ok(bytes)
-}
-
-struct Lane<'r> {
-    run: &'r Span,
-    /// From the run's start.
-    offset: u64,
-    /// From the first header on, as far as the dump has it in one piece.
-    window: Cow<'r, [u8]>,
-    bits: Vec<u64>,
-}
-
-/// The census has vouched for the runs. Taking turns between them hides the wait for memory, as it does there.
-fn find_starts<'r, const P: usize>(
-    runtime: &'r Runtime,
-    shapes: &FxHashMap<Address, (Shape, bool)>,
-    runs: impl Iterator<Item = &'r Span>,
-    progress: &dyn Progress,
-) -> Vec<Block> {
-    let (pointer, mut reader) = (P as u64, ObjectReader::new(runtime));
-    let mut waiting = runs.map(|run| Lane {
-        run,
-        offset: 0,
-        window: runtime.target.memory.window(run.range.start - HEADER_BYTES, run.length()),
-        bits: vec![0; run.length().div_ceil(64 * pointer) as usize],
-    });
-    let (mut lanes, mut blocks) = (Vec::new(), Vec::new());
-    loop {
-        lanes.extend(waiting.by_ref().take(LANES - lanes.len()));
-        if lanes.is_empty() {
-            return blocks;
-        }
-        let finished = 'turns: loop {
-            for (turn, lane) in lanes.iter_mut().enumerate() {
-                let near = usize::try_from(lane.offset).ok().and_then(|at| Head::parse::<P>(lane.window.get(at..)?));
-                let head = near.map(|head| (head.method_table, head.length)).or_else(|| {
-                    let object = reader.object(lane.run.range.start + lane.offset, lane.run)?;
-                    Some((object.method_table, object.length))
-                });
-                let Some((&(shape, is_object), length)) = head.and_then(|head| Some((shapes.get(&head.0)?, head.1)))
-                else {
-                    break 'turns turn;
-                };
-                let word = lane.offset / pointer;
-                lane.bits[(word / 64) as usize] |= u64::from(is_object) << (word % 64);
-                lane.offset += padded(size(shape, length, pointer), lane.run.generation, pointer);
-                prefetch(&lane.window, lane.offset + PREFETCHED_BYTES);
-            }
-        };
-        let Lane { run, bits, .. } = lanes.swap_remove(finished);
-        let mut count = 0;
-        let before = bits
-            .iter()
-            .map(|bits| {
-                let before = count;
-                count += bits.count_ones();
-                before
-            })
-            .collect();
-        let (start, generation) = (run.range.start, run.generation);
-        blocks.push(Block { start, generation, ids: 0..count, word_shift: P.ilog2(), bits, before });
-        progress.advance(run.length());
     }
 }

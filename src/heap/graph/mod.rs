@@ -36,7 +36,7 @@ impl<'r, 't> Graph<'r, 't> {
             |address| census.map.span_at(address).is_some_and(|span| span.generation == super::Generation::Poh);
         let roots = Roots::read(runtime, is_in_pinned_heap);
         let mut types = Types::read(runtime, census)?;
-        let index = ObjectIndex::build(runtime, census, &types, progress)?;
+        let index = ObjectIndex::new(census, runtime.tables.layout.pointer)?;
         let allocators = LoaderAllocators::read(runtime, &roots, &types.method_tables());
         types.set_allocators(|table| index.id(allocators.of_type(runtime, table)?));
         let pairs = roots.handles.iter().filter_map(|handle| index.id(handle.dependent).zip(index.id(handle.object)));
@@ -58,14 +58,4 @@ impl<'r, 't> Graph<'r, 't> {
         let (id, start) = self.index.at_or_before(address)?;
         (address.since(start) < self.references().object(start)?.size()).then_some(id)
     }
-}
-
-/// Runs `work` once on each core, but no more often than there are jobs.
-fn on_all_cores<T: Send>(jobs: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
-    const MOST_THREADS: usize = 16;
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(jobs).min(MOST_THREADS);
-    std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(&work)).collect();
-        [work()].into_iter().chain(helpers.into_iter().map(|helper| helper.join().unwrap())).collect()
-    })
 }

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::column::prefetch;
 use super::types::{FEW, Placement, Type};
 use super::{Bits, Graph, Id, ObjectIndex, Types};
 use crate::Address;
+use crate::heap::machine::prefetch;
 use crate::heap::object::size;
 use crate::target::Memory;
 

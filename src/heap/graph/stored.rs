@@ -4,8 +4,9 @@ use std::sync::Mutex;
 
 use super::index::Block;
 use super::types::TYPE_BITS;
-use super::{Graph, Id, Targets, on_all_cores, zeroed};
+use super::{Graph, Id, Targets, zeroed};
 use crate::clr::method_table::Shape;
+use crate::heap::machine::on_all_cores;
 use crate::heap::object::size;
 use crate::{Error, ErrorCode, Progress, Result};
 

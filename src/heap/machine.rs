@@ -1,0 +1,23 @@
+//! Gets the most from the processor.
+
+/// Runs `work` once on each core, but no more often than there are jobs.
+pub fn on_all_cores<T: Send>(jobs: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    // More gain nothing on work that memory bounds, and each has its own tables.
+    const MOST_THREADS: usize = 16;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(jobs).min(MOST_THREADS);
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(&work)).collect();
+        [work()].into_iter().chain(helpers.into_iter().map(|helper| helper.join().unwrap())).collect()
+    })
+}
+
+/// Starts to load the byte at `offset`, which need not exist.
+#[inline(always)]
+pub fn prefetch(_bytes: &[u8], _offset: u64) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_bytes.as_ptr().wrapping_add(_offset as usize).cast());
+    }
+}
