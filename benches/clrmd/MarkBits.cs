@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Generic;
 using System.Linq;
 using System.Numerics;
 using System.Threading;
@@ -38,15 +37,6 @@ sealed class MarkBits
         ulong bit = 1ul << (int)(place % WordBits);
         ref ulong word = ref bitsBySegment[segment][place / WordBits];
         return (word & bit) == 0 && (Interlocked.Or(ref word, bit) & bit) == 0;
-    }
-
-    /// <summary>In ascending order.</summary>
-    public IEnumerable<ulong> Addresses()
-    {
-        foreach ((ulong start, ulong[] words) in starts.Zip(bitsBySegment))
-            for (long index = 0; index < words.Length; index++)
-                for (ulong word = words[index]; word != 0; word &= word - 1)
-                    yield return start + ((ulong)(index * WordBits + BitOperations.TrailingZeroCount(word)) << alignmentShift);
     }
 
     // The bits of one segment may reach past the start of the next.

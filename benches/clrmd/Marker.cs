@@ -21,12 +21,12 @@ sealed class Marker
 
     public Tally Reachable { get; private set; }
 
-    public Marker(ClrHeap heap)
+    public Marker(ClrHeap heap, IEnumerable<ulong> moreRoots)
     {
         this.heap = heap;
         Marked = new MarkBits(heap);
         int segment = 0;
-        Share([.. heap.EnumerateRoots().Select(root => root.Object.Address).Where(root => Marked.TryMark(root, ref segment))]);
+        Share([.. heap.EnumerateRoots().Select(root => root.Object.Address).Concat(moreRoots).Where(root => Marked.TryMark(root, ref segment))]);
         Parallel.For(0, Environment.ProcessorCount, _ =>
         {
             try
@@ -72,7 +72,7 @@ sealed class Marker
     }
 
     // Addresses alone are faster to get, but leave out the loader allocator that a collectible type keeps alive.
-    static IEnumerable<ulong> ReferencesOf(ClrObject item) => item.Type.IsCollectible
+    public static IEnumerable<ulong> ReferencesOf(ClrObject item) => item.Type.IsCollectible
         ? item.EnumerateReferences().Select(reference => reference.Address)
         : item.EnumerateReferenceAddresses();
 

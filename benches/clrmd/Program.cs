@@ -13,7 +13,7 @@ static class Program
         Action<ClrRuntime, Utf8JsonWriter> job = JobFor(args);
         if (job == null)
         {
-            Console.Error.WriteLine("usage: ClrMdDriver analyze|stacks DUMP DAC, or ClrMdDriver mark DUMP DAC [--addresses]");
+            Console.Error.WriteLine("usage: ClrMdDriver analyze|stacks|mark|mark-plainly|mark-all DUMP DAC");
             return 2;
         }
 
@@ -39,8 +39,9 @@ static class Program
     {
         ["analyze", _, _] => HeapReport.Write,
         ["stacks", _, _] => StacksReport.Write,
-        ["mark", _, _] => (runtime, json) => ReachableReport.Write(runtime, json, withAddresses: false),
-        ["mark", _, _, "--addresses"] => (runtime, json) => ReachableReport.Write(runtime, json, withAddresses: true),
+        ["mark", _, _] => (runtime, json) => ReachableReport.Write(json, new Marker(runtime.Heap, []).Reachable),
+        ["mark-plainly", _, _] => (runtime, json) => ReachableReport.Write(json, PlainMarker.Mark(runtime.Heap)),
+        ["mark-all", _, _] => (runtime, json) => ReachableReport.Write(json, new Marker(runtime.Heap, GenericThreadStatics.Storage(runtime.Heap)).Reachable),
         _ => null,
     };
 }

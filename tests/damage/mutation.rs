@@ -53,7 +53,7 @@ fn capped(command: &[&str]) -> Clrdump {
 }
 
 /// What is wrong with the outcome, if anything is.
-fn fault(specimen: &Specimen, command: &[&str]) -> Option<String> {
+fn fault(specimen: &Specimen, command: &[&str], sound_objects: u64) -> Option<String> {
     let (stdout, stderr) = (specimen.path.with_extension("out"), specimen.path.with_extension("err"));
     let mut run = capped(command).arg(&specimen.path).0;
     let mut child = run
@@ -77,12 +77,15 @@ fn fault(specimen: &Specimen, command: &[&str]) -> Option<String> {
         let report: serde_json::Value = serde_json::from_slice(&fs::read(stdout).unwrap()).unwrap();
         assert_valid(&report);
         assert_eq!(report["complete"], code == Some(0));
+        if report["heap"]["complete"] == true && report["heap"]["objects"] != sound_objects {
+            return Some(format!("{} objects of {sound_objects} were called complete", report["heap"]["objects"]));
+        }
     }
     (code != Some(0) && said.is_empty()).then(|| format!("exit {code:?} without a word"))
 }
 
 #[test]
-fn no_mutant_panics_hangs_or_runs_away() {
+fn no_mutant_panics_hangs_or_loses_objects_in_silence() {
     const COMMANDS: [&[&str]; 6] = [
         &["analyze", "--json"],
         &["analyze", "--json"],
@@ -99,11 +102,12 @@ fn no_mutant_panics_hangs_or_runs_away() {
     for dump in dumps {
         let mut specimen = Specimen::of(&dump, scratch());
         let aims = specimen.bytes_read();
+        let sound_objects = clrdump("stats").arg(&dump).json()["heap"]["objects"].as_u64().unwrap();
         for seed in 0..count {
             mutate(&mut specimen, &aims, &mut fastrand::Rng::with_seed(seed));
             let command = COMMANDS[seed as usize % COMMANDS.len()];
             faults.extend(
-                fault(&specimen, command)
+                fault(&specimen, command, sound_objects)
                     .map(|fault| format!("{} with seed {seed}, {command:?}: {fault}", dump.display())),
             );
             specimen.heal();

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 
 use super::Result;
 use super::dump::Dump;
-use super::job::{ANALYZE, Check, Format, RETAINED, Reader};
+use super::job::{ANALYZE, Check, Format, Job, RETAINED, Reader};
 use super::programs::{self, ClrMd, run_for_json};
 use super::report::{FreeBlocks, Generation, Hex, MarkedObject, Report, Retention, Tally};
 
@@ -21,7 +21,9 @@ impl Expected {
     pub fn ask(clrmd: &ClrMd, check: Check, dump: &Dump) -> Result<Self> {
         Ok(match check {
             Check::Census => Self::Census(run_for_json(clrmd.command(&ANALYZE, dump))?),
-            Check::Reachable => Self::Reachable(run_for_json(clrmd.command(&RETAINED, dump))?),
+            Check::Reachable => {
+                Self::Reachable(run_for_json(clrmd.command(&Job { clrmd_mode: "mark-all", ..RETAINED }, dump))?)
+            }
         })
     }
 

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::words::plain;
+use super::words::{plain, severity};
 use crate::report::{Finding, Severity};
 
 /// Every line goes through here, which keeps a dump's text from steering the terminal.
@@ -69,14 +69,14 @@ impl<'o> Text<'o> {
     fn findings(&mut self, findings: &[Finding]) -> io::Result<()> {
         self.gap()?;
         findings.iter().try_for_each(|finding| {
-            let (label, color) = match finding.severity {
-                Severity::Error => ("error", AnsiColor::Red),
-                Severity::Warning => ("warning", AnsiColor::Yellow),
-                Severity::Info => ("info", AnsiColor::Cyan),
+            let color = match finding.severity {
+                Severity::Error => AnsiColor::Red,
+                Severity::Warning => AnsiColor::Yellow,
+                Severity::Info => AnsiColor::Cyan,
             };
             self.styled(
                 color.on_default().bold(),
-                &format!("{label}[{}]", finding.code),
+                &format!("{}[{}]", severity(finding.severity), finding.code),
                 format_args!(": {}", finding.message),
             )
         })

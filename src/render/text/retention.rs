@@ -80,9 +80,9 @@ impl Text<'_> {
     }
 
     fn retainer(&mut self, rank: u64, retainer: &Retainer, reachable_bytes: u64) -> io::Result<()> {
-        let percent = 100.0 * retainer.retained_bytes as f64 / reachable_bytes.max(1) as f64;
+        let percent = words::percent(words::share(retainer.retained_bytes, reachable_bytes));
         self.heading(
-            &format!("{rank}. {} ({percent:.1}%)", size(retainer.retained_bytes)),
+            &format!("{rank}. {} ({percent})", size(retainer.retained_bytes)),
             format_args!(" in {}: {}", counted(retainer.retained_objects, "object"), retainer.type_name),
         )?;
         self.path("   ", &retainer.path)?;

@@ -3,8 +3,7 @@
 use std::io;
 
 use super::Text;
-use crate::clr::reader::ReaderKind;
-use crate::render::words::{self, counted, number, optional, size};
+use crate::render::words::{self, counted, number, optional};
 use crate::report::{Analysis, Heap};
 
 const TYPES_SHOWN: usize = 10;
@@ -13,7 +12,7 @@ impl Text<'_> {
     pub fn summary(&mut self, report: &Analysis) -> io::Result<()> {
         self.findings(&report.findings)?;
         if report.findings.is_empty() {
-            self.line(if report.envelope.complete { "No findings." } else { "No findings in what could be read." })?;
+            self.line(words::no_findings(&report.envelope))?;
         }
         if !report.envelope.complete {
             self.heading(
@@ -23,42 +22,20 @@ impl Text<'_> {
         }
 
         self.heading("Process", format_args!("  {}", words::process(report)))?;
-        let reader =
-            if report.runtime.reader == ReaderKind::Dac { "read through the DAC" } else { "read without a DAC" };
-        let facts = [
-            report.dump.file.clone(),
-            report.dump.bytes.map(size),
-            report.dump.taken_at.clone(),
-            Some(reader.to_owned()),
-        ];
-        self.line(format_args!("         {}", words::list(facts.into_iter().flatten())))?;
+        self.line(format_args!("         {}", words::dump(report)))?;
         report.signature.iter().try_for_each(|signature| self.line(format_args!("         signature {signature}")))?;
 
         report.heap.iter().try_for_each(|heap| self.heap_summary(heap))?;
         report.retained.iter().try_for_each(|retention| self.retention_summary(retention))?;
-        let alive = report.threads.iter().filter(|thread| thread.alive).count() as u64;
-        let blocked = report.threads.iter().filter(|thread| thread.blocked_on.is_some()).count() as u64;
-        let locks = report.locks.as_ref().map(|locks| {
-            format!(", {} blocked on a lock; {} in use", number(blocked), counted(locks.len() as u64, "lock"))
-        });
-        self.heading("Threads", format_args!("  {} alive{}", number(alive), locks.unwrap_or_default()))?;
-        if let Some(counts) = report.headers.as_ref().map(|headers| headers.counts) {
-            let counts =
-                [(counts.thin_lock, "thin lock"), (counts.hash_code, "hash code"), (counts.sync_block, "sync block")];
-            self.styled(
-                anstyle::Style::new().bold(),
-                "Headers",
-                format_args!("  {}", words::list(counts.map(|(count, noun)| counted(count, noun)))),
-            )?;
-        }
-        Ok(())
+        self.heading("Threads", format_args!("  {}", words::threads(report)))?;
+        let counts = report.headers.as_ref().map(|headers| words::header_counts(headers.counts));
+        counts.map_or(Ok(()), |counts| self.styled(anstyle::Style::new().bold(), "Headers", format_args!("  {counts}")))
     }
 
     fn heap_summary(&mut self, heap: &Heap) -> io::Result<()> {
-        let bound = if heap.complete { "" } else { " read; some could not be" };
-        self.heading("Heap", format_args!("     {} in {}{bound}", size(heap.bytes), counted(heap.objects, "object")))?;
+        self.heading("Heap", format_args!("     {}", words::heap(heap)))?;
         let generations = heap.generations.iter().map(|(generation, totals)| {
-            let fragmentation = optional(totals.fragmentation_percent.map(|percent| format!("{percent:.1}%")));
+            let fragmentation = optional(totals.fragmentation_percent.map(words::percent));
             [
                 number(totals.objects),
                 number(totals.bytes),
