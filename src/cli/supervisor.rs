@@ -45,7 +45,7 @@ pub fn supervise(command: &Command, item: Option<BatchItem>) -> Result<Exit> {
         }
         let how =
             if status.code() == Some(worker::DAC_HUNG) { "hung".to_owned() } else { format!("crashed ({status})") };
-        match reader {
+        match reader.filter(|_| may_be_the_dac(status)) {
             Some(ReaderChoice::Auto) if !assignment.after_dac_failure => assignment.after_dac_failure = true,
             Some(ReaderChoice::Dac) => {
                 return Err(Error::new(
@@ -60,6 +60,22 @@ pub fn supervise(command: &Command, item: Option<BatchItem>) -> Result<Exit> {
             }
         }
     }
+}
+
+/// A panic, an interrupt and the system's own killing of the child are not the DAC's doing.
+fn may_be_the_dac(status: ExitStatus) -> bool {
+    #[cfg(unix)]
+    let is_fault = {
+        use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+        matches!(
+            std::os::unix::process::ExitStatusExt::signal(&status),
+            Some(SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGTRAP)
+        )
+    };
+    // On Windows, the exit code is then the exception's.
+    #[cfg(windows)]
+    let is_fault = status.code().is_some_and(i32::is_negative);
+    is_fault || status.code() == Some(worker::DAC_HUNG)
 }
 
 fn run_child(assignment: &Assignment, line: Option<&File>) -> io::Result<ExitStatus> {

@@ -82,7 +82,7 @@ impl Types {
 impl Placement {
     fn of(series: Vec<Series>, shape: Shape, pointer: u32) -> Self {
         let offsets = series.iter().flat_map(|run| (0..run.count).map(|word| run.offset + word * pointer));
-        let few: Option<Vec<u8>> = offsets.take(FEW + 1).map(|offset| offset.try_into().ok()).collect();
+        let few: Option<Vec<u8>> = offsets.take(FEW + 1).map(|offset| u8::try_from(offset).ok()).collect();
         if let Some(few) = few.filter(|few| few.is_empty() || few.len() <= FEW && shape.component_size == 0) {
             let (mut offsets, mut masks) = ([0; FEW], [0; FEW]);
             offsets[..few.len()].copy_from_slice(&few);
