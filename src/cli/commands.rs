@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::args::{Analyze, Command, Format};
 use super::batch;
 use super::gate::Exit;
-use super::output::{self, Outputs};
+use super::output::{self, Out, Outputs};
 use super::progress::Bar;
 
 pub struct Job {
@@ -42,7 +42,12 @@ impl Job {
                 self.session(&source.input(), Collect::HEADERS, |session, census| {
                     let report = session
                         .objects(census?, ObjectFilter { types: filter.types(), min_size: *min_size, header: *header });
-                    self.print(&report, &report.envelope, |text| {
+                    let json = |out: &mut Out| {
+                        render::json::write_objects(out, &report.envelope, |rows| {
+                            report.objects.try_for_each(|row| rows.write(row))
+                        })
+                    };
+                    self.print_either(&report.envelope, json, |text| {
                         text.object_titles()?;
                         report.objects.try_for_each(|row| text.object_row(row))
                     })
@@ -122,14 +127,21 @@ impl Job {
         envelope: &Envelope,
         text: impl FnOnce(&mut Text) -> io::Result<()>,
     ) -> Result<Exit> {
+        self.print_either(envelope, |out| render::json::write(out, report), text)
+    }
+
+    fn print_either(
+        &self,
+        envelope: &Envelope,
+        json: impl FnOnce(&mut Out) -> io::Result<()>,
+        text: impl FnOnce(&mut Text) -> io::Result<()>,
+    ) -> Result<Exit> {
         self.bar.finish();
-        output::to_stdout(|out| {
-            if self.json {
-                render::json::write(out, report)
-            } else {
-                text(&mut Text::new(out, output::stdout_is_colored()))
-            }
-        })?;
+        output::to_stdout(
+            |out| {
+                if self.json { json(out) } else { text(&mut Text::new(out, output::stdout_is_colored())) }
+            },
+        )?;
         output::print_problems(envelope, !self.json);
         Ok(Exit::of(envelope, &[], &[]))
     }
@@ -166,12 +178,12 @@ impl Job {
     }
 
     fn analyze(&self, analyze: &Analyze) -> Result<Exit> {
-        let report = self
+        let mut report = self
             .analysis(analyze, &analyze.pid.map_or_else(|| Input::Dump(analyze.inputs[0].clone()), Input::Process))?;
         self.bar.finish();
         let Outputs(outputs) = Outputs::of(analyze, &analyze.inputs)?;
         for output in &outputs {
-            output.write(|out| output.render(out, &report))?;
+            output.write(|out| output.render(out, &mut report))?;
         }
         output::print_problems(&report.envelope, outputs.iter().any(|output| output.format == Format::Text));
         Ok(Exit::of(&report.envelope, &report.findings, &analyze.gates.fail_on))
@@ -184,8 +196,8 @@ impl Job {
         self.bar.finish();
         match result {
             Ok(report) => {
-                let report = Analysis { input: Some(input.to_string_lossy().into()), ..report };
-                output::to_stdout(|out| render::json::write(out, &report))?;
+                let mut report = Analysis { input: Some(input.to_string_lossy().into()), ..report };
+                output::to_stdout(|out| render::json::write_analysis(out, &mut report))?;
                 Ok(Exit::of(&report.envelope, &report.findings, &analyze.gates.fail_on))
             }
             Err(error) => output::to_stdout(|out| batch::write_failure(out, &input, error)).map(|()| Exit::NoResult),

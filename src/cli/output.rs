@@ -101,9 +101,9 @@ impl Output {
         self.file.is_none() && stdout_is_colored()
     }
 
-    pub fn render(&self, out: &mut Out, report: &Analysis) -> io::Result<()> {
+    pub fn render(&self, out: &mut Out, report: &mut Analysis) -> io::Result<()> {
         match self.format {
-            Format::Json => render::json::write(out, report),
+            Format::Json => render::json::write_analysis(out, report),
             Format::Markdown => render::markdown::write(out, report),
             Format::Html => render::html::write(out, report),
             Format::Text => Text::new(out, self.is_colored()).summary(report),
