@@ -89,15 +89,13 @@ fn locks_in_use(runtime: &Runtime, census: &Census, headers: &DecodedHeaders) ->
 
 /// Each blocked thread's id and wait, and whether it waits on a `Lock` in its own right.
 fn blocked_threads(runtime: &Runtime, headers: &DecodedHeaders) -> Vec<(u32, BlockedOn, bool)> {
-    let tops: FxHashMap<u32, Address> = runtime
-        .target
-        .threads
-        .iter()
-        .filter_map(|thread| Some((thread.os_id, thread.registers.as_ref()?.stack_pointer())))
-        .collect();
+    let registers = runtime.target.registers();
     let alive = runtime.threads().items.iter().filter(|thread| thread.state.is_alive());
-    let claimed: Vec<_> =
-        alive.map(|thread| (thread.id, runtime.waits(thread, tops.get(&thread.os_id).copied()))).collect();
+    let claimed: Vec<_> = alive
+        .map(|thread| {
+            (thread.id, runtime.waits(thread, registers.get(&thread.os_id).map(|registers| registers.stack_pointer())))
+        })
+        .collect();
 
     let mut objects: FxHashMap<Awaited, Option<Address>> =
         claimed.iter().flat_map(|(_, waits)| waits).map(|wait| (wait.on, None)).collect();

@@ -35,6 +35,9 @@ impl ThinLockBits {
     }
 }
 
+/// No version's `Thread` is longer.
+pub const THREAD_BYTES: u64 = 0x600;
+
 /// Offsets in the runtime's `Thread`.
 pub struct ThreadLayout {
     pub state: u64,

@@ -3,11 +3,9 @@
 use std::ops::Range;
 
 use super::Runtime;
+use super::layout::THREAD_BYTES;
 use super::reader::ManagedThread;
 use crate::Address;
-
-/// No version's thread structure is longer.
-const THREAD_BYTES: u64 = 0x600;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Wait {

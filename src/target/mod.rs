@@ -16,6 +16,7 @@ mod signal_frame;
 use std::fmt;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -239,6 +240,11 @@ impl Target {
             ),
             _ => error,
         }
+    }
+
+    /// By OS thread id, for the threads whose registers the dump holds.
+    pub fn registers(&self) -> FxHashMap<u32, &Registers> {
+        self.threads.iter().filter_map(|thread| Some((thread.os_id, thread.registers.as_ref()?))).collect()
     }
 
     pub fn module_at(&self, address: Address) -> Option<&Module> {

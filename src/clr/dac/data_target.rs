@@ -93,8 +93,7 @@ static LOCATOR_METHODS: LocatorMethods = LocatorMethods {
 
 impl<'t> DataTarget<'t> {
     pub fn new(target: &'t Target, runtime_base: Address) -> Self {
-        let registers =
-            target.threads.iter().filter_map(|thread| Some((thread.os_id, thread.registers.as_ref()?))).collect();
+        let registers = target.registers();
         Self {
             methods: &TARGET_METHODS,
             locator_methods: &LOCATOR_METHODS,

@@ -1,7 +1,5 @@
 //! The roots on threads' stacks: exact if the reader can unwind them, and otherwise every word.
 
-use rustc_hash::FxHashMap;
-
 use super::{Root, Source, log_unreadable};
 use crate::Address;
 use crate::clr::Runtime;
@@ -13,8 +11,7 @@ const LARGEST_STACK: u64 = 1 << 31;
 const SIGNAL_STACK: u64 = 1 << 16;
 
 pub fn roots(runtime: &Runtime) -> Vec<Root> {
-    let registers: FxHashMap<u32, &Registers> =
-        runtime.target.threads.iter().filter_map(|thread| Some((thread.os_id, thread.registers.as_ref()?))).collect();
+    let registers = runtime.target.registers();
     let mut roots = Vec::new();
     for thread in runtime.threads().items.iter().filter(|thread| thread.state.is_alive()) {
         let exact = runtime.reader.stack_references(thread, &|| runtime.assembly_pages());

@@ -5,10 +5,9 @@ use rustc_hash::FxHashMap;
 use super::{log_unreadable, object_elements};
 use crate::Address;
 use crate::clr::Runtime;
+use crate::clr::layout::THREAD_BYTES;
 use crate::clr::reader::{Handle, HandleKind, ManagedThread};
 
-/// The thread statics' record lies within this many bytes of a thread's start.
-const THREAD_BYTES: u64 = 0x600;
 /// More modules, or generic types with thread statics, than this means that a word is no count.
 const MOST_ENTRIES: u64 = 1 << 16;
 
