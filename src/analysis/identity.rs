@@ -36,7 +36,7 @@ pub fn process(runtime: &Runtime) -> Process {
 }
 
 fn fault(runtime: &Runtime) -> Option<Fault> {
-    let mut alive = runtime.threads().items.iter().filter(|thread| thread.state.is_alive());
+    let mut alive = runtime.live_threads();
     let Some(fault) = &runtime.target.process.fault else {
         // Older runtimes do not tell their dump writer of the signal.
         let thread = alive.find(|thread| runtime.has_unhandled_exception(thread))?;

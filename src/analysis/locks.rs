@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deadlocks;
 use super::headers::{DecodedHeaders, Held, Owners};
 use crate::clr::Runtime;
+use crate::clr::reader::ManagedThread;
 use crate::clr::waits::Awaited;
 use crate::heap::Census;
 use crate::heap::header::Header;
@@ -27,7 +28,7 @@ impl Locking {
     pub fn new(runtime: &Runtime, census: &Census, headers: &DecodedHeaders) -> Self {
         let mut locks = locks_in_use(runtime, census, headers);
         let (mut blocked, mut awaited) = (BTreeMap::new(), BTreeMap::new());
-        for (thread, wait, is_lock_object) in blocked_threads(runtime, headers) {
+        for Blocked { thread, on: wait, is_lock_object } in blocked_threads(runtime, census, headers) {
             blocked.insert(thread, wait);
             let place = locks.binary_search_by_key(&(wait.object, is_lock_object), order);
             if let (WaitKind::Enter, Ok(place)) = (wait.kind, place) {
@@ -87,31 +88,35 @@ fn locks_in_use(runtime: &Runtime, census: &Census, headers: &DecodedHeaders) ->
     locks
 }
 
-/// Each blocked thread's id and wait, and whether it waits on a `Lock` in its own right.
-fn blocked_threads(runtime: &Runtime, headers: &DecodedHeaders) -> Vec<(u32, BlockedOn, bool)> {
-    let registers = runtime.target.registers();
-    let alive = runtime.threads().items.iter().filter(|thread| thread.state.is_alive());
-    let claimed: Vec<_> = alive
-        .map(|thread| {
-            (thread.id, runtime.waits(thread, registers.get(&thread.os_id).map(|registers| registers.stack_pointer())))
-        })
-        .collect();
+struct Blocked {
+    thread: u32,
+    on: BlockedOn,
+    /// It waits on a `Lock` in its own right, not on an object's monitor.
+    is_lock_object: bool,
+}
 
-    let mut objects: FxHashMap<Awaited, Option<Address>> =
-        claimed.iter().flat_map(|(_, waits)| waits).map(|wait| (wait.on, None)).collect();
-    for (object, detail) in headers.list.detailed() {
-        objects.entry(Awaited::SyncBlock(detail.sync_block)).and_modify(|found| *found = Some(object));
-    }
+fn blocked_threads(runtime: &Runtime, census: &Census, headers: &DecodedHeaders) -> Vec<Blocked> {
+    let registers = runtime.target.registers();
+    let waits = |thread: &ManagedThread| {
+        let stack_pointer = registers.get(&thread.os_id).map(|registers| registers.stack_pointer());
+        (thread.id, runtime.waits(thread, stack_pointer, !census.locks.is_empty()))
+    };
+    let claimed: Vec<_> = runtime.live_threads().map(waits).collect();
+
+    let awaited: FxHashSet<Awaited> = claimed.iter().flat_map(|(_, waits)| waits).map(|wait| wait.on).collect();
+    let blocks = headers.list.detailed().map(|(object, detail)| (detail.sync_block, object));
+    let objects: FxHashMap<Address, Address> =
+        blocks.filter(|&(block, _)| awaited.contains(&Awaited::SyncBlock(block))).collect();
     let resolved = claimed.into_iter().filter_map(|(thread, waits)| {
         waits.into_iter().find_map(|wait| {
             let (object, is_lock_object) = match wait.on {
-                Awaited::SyncBlock(_) => (objects[&wait.on]?, false),
+                Awaited::SyncBlock(block) => (*objects.get(&block)?, false),
                 Awaited::Lock(lock) => {
                     headers.backed_objects.get(&lock).map_or((lock, true), |&object| (object, false))
                 }
             };
             let kind = if wait.for_pulse { WaitKind::Wait } else { WaitKind::Enter };
-            Some((thread, BlockedOn { object, kind, timeout_ms: wait.timeout_ms }, is_lock_object))
+            Some(Blocked { thread, on: BlockedOn { object, kind, timeout_ms: wait.timeout_ms }, is_lock_object })
         })
     });
     resolved.collect()

@@ -64,8 +64,7 @@ fn unwind(runtime: &Runtime) -> FxHashMap<u32, Vec<Address>> {
         };
         runtime.log.note(Problem::new(ProblemCode::NoStacks, message));
     }
-    let is_alive: FxHashSet<u32> =
-        runtime.threads().items.iter().filter(|thread| thread.state.is_alive()).map(|thread| thread.os_id).collect();
+    let is_alive: FxHashSet<u32> = runtime.live_threads().map(|thread| thread.os_id).collect();
     let broken = stacks.iter().flatten().filter(|stack| !stack.frames.whole && is_alive.contains(&stack.os_id)).count();
     if broken > 0 {
         let message =

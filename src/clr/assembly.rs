@@ -32,7 +32,7 @@ impl Assembly<'_> {
 
 impl<'t> Runtime<'t> {
     pub fn assembly(&self, module: Address) -> Arc<Assembly<'t>> {
-        self.assemblies.lock().unwrap().entry(module).or_insert_with(|| self.load_assembly(module).into()).clone()
+        self.assemblies.get(module, || self.load_assembly(module).into())
     }
 
     fn load_assembly(&self, address: Address) -> Assembly<'t> {

@@ -35,7 +35,8 @@ impl Runtime<'_> {
         };
         self.current_exception(thread).is_some()
             && match &target.process.fault {
-                None => self.module.version.major <= 5 && asked_for_dump(),
+                // Up to the first patches of .NET 7, the dump writer may record no signal.
+                None => self.module.version.major <= 7 && asked_for_dump(),
                 Some(fault) if fault.os_thread != thread.os_id => false,
                 Some(fault) => match fault.cause {
                     // The runtime starts its dump writer before it aborts, so a signal that did arrive came from other code.

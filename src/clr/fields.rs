@@ -1,7 +1,11 @@
 //! The fields of a type: their names from metadata, and their places from the runtime.
 
 use super::Runtime;
+use super::structure::Structure;
 use crate::Address;
+
+/// How far structs within structs are opened.
+pub const DEEPEST_STRUCT: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct Field {
@@ -105,9 +109,23 @@ impl Runtime<'_> {
         Some(self.tables.layout.pointer + field.offset)
     }
 
+    /// What an array holds, and the element's type.
+    pub fn element_kind(&self, array: Address) -> Option<(FieldKind, Address)> {
+        let (Structure::Vector(element) | Structure::Array { element, .. }) = self.tables.structure(array)? else {
+            return None;
+        };
+        let kind = if self.tables.is_value_type(element) {
+            FieldKind::Struct
+        } else if self.tables.shape(array)?.has_references {
+            FieldKind::Reference
+        } else {
+            FieldKind::Pointer
+        };
+        Some((kind, element))
+    }
+
     /// The field or element that lies `offset` bytes from an object's address: `_items`, `[3]`, `[3].value`.
     pub fn reference_name(&self, table: Address, offset: u64) -> Option<String> {
-        const DEEPEST_STRUCT: usize = 8;
         let (shape, pointer) = (self.tables.shape(table)?, self.tables.layout.pointer);
         let (mut parts, mut owner, mut offset) = (Vec::new(), Some(table), offset.checked_sub(pointer)?);
         if shape.component_size != 0 {
@@ -125,7 +143,7 @@ impl Runtime<'_> {
             };
             let Some(field) = fields.iter().rfind(holds) else { break };
             parts.push(field.name.clone());
-            owner = (field.kind == FieldKind::Struct).then(|| self.struct_type(table, field)).flatten();
+            owner = self.struct_type(field);
             offset -= field.offset;
         }
         (!parts.is_empty()).then(|| parts.join("."))

@@ -150,6 +150,18 @@ impl Layout {
         self.version.major >= 9
     }
 
+    /// The heads of the chains in one of a module's hash tables, which begins with the module, a heap and its
+    /// buckets. From .NET 7 their count comes first among them, and then one or two words that are no heads.
+    pub fn hash_buckets(&self, memory: &Memory, table: Address) -> Option<Range<Address>> {
+        let buckets = memory.follow(table + 2 * self.pointer)?;
+        let (count, skipped) = match self.version.major {
+            ..=6 => (memory.u32(table + 3 * self.pointer)?.into(), 0),
+            7 => (memory.pointer(buckets)?.0, 2),
+            _ => (memory.pointer(buckets)?.0, 3),
+        };
+        (count < 1 << 22).then(|| (buckets + skipped * self.pointer).span(count * self.pointer))
+    }
+
     /// The flag of a method table whose type can be unloaded.
     pub fn collectible_flag(&self) -> u32 {
         if self.version.major <= 8 { 0x1000_0000 } else { 0x0020_0000 }
@@ -157,7 +169,11 @@ impl Layout {
 
     /// How many bits of its row number a method descriptor holds. Its chunk holds the rest.
     pub fn method_row_bits(&self) -> u32 {
-        if self.version.major <= 7 { 14 } else { 12 }
+        match self.version.major {
+            ..=6 => 14,
+            7 => 13,
+            _ => 12,
+        }
     }
 
     /// The Framework's exceptions begin with their class's name.

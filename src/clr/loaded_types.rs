@@ -1,9 +1,6 @@
 //! Finds the method table of a type from its place in metadata.
 
 use super::Runtime;
-use super::fields::{Field, FieldKind};
-use super::metadata::TypeReference;
-use super::method_table::Structure;
 use super::reader::{Definition, Listed};
 use crate::Address;
 
@@ -20,7 +17,7 @@ impl Runtime<'_> {
     /// Learns the map's place from `System.Object`, which is the root of any `known` type.
     pub fn type_map(&self, known: Address) -> Option<TypeMap> {
         let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);
-        let object = self.tables.ancestry(known).last()?;
+        let object = self.tables.root(known);
         let Definition { module, row } = self.tables.definition(object)?;
         let array = memory
             .slots(module.span(128 * pointer))
@@ -63,65 +60,24 @@ impl Runtime<'_> {
         entries.take(MOST_ROWS).filter_map(|entry| self.mapped_type(entry.value))
     }
 
-    /// From .NET 9: the instantiations and arrays that live with a module. Its hash table of them begins with the
-    /// module, a heap and the buckets. Those begin with their count, and an entry is a type and a link.
-    pub fn constructed_types(&self, module: Address) -> Vec<Address> {
-        const MOST_TYPES: usize = 1 << 22;
+    /// The instantiations of generic types that live with a module.
+    pub fn instantiations(&self, module: Address) -> impl Iterator<Item = Address> {
+        const MOST_ENTRIES: usize = 1 << 22;
         const LONGEST_CHAIN: usize = 1 << 8;
-        const WORDS_BEFORE_BUCKETS: u64 = 3;
-        let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);
-        // A chain ends with an odd number.
-        let entry = move |link: Address| link.non_null().filter(|link| link.is_aligned(pointer));
-        let read = |table: Address| {
-            let buckets = memory.follow(table + 2 * pointer).filter(|_| memory.pointer(table) == Some(module))?;
-            let count = memory.pointer(buckets).filter(|count| count.0 < MOST_TYPES as u64)?.0;
-            let chains = memory.slots((buckets + WORDS_BEFORE_BUCKETS * pointer).span(count * pointer));
-            let entries = chains.flat_map(|head| {
-                std::iter::successors(entry(head.value), move |&at| entry(memory.pointer(at + pointer)?))
-                    .take(LONGEST_CHAIN)
-            });
-            let types: Vec<Address> =
-                entries.take(MOST_TYPES).filter_map(|at| self.mapped_type(memory.pointer(at)?)).collect();
-            (!types.is_empty()).then_some(types)
-        };
-        memory.slots(module.span(MODULE_BYTES)).find_map(|member| read(member.value)).unwrap_or_default()
-    }
-
-    /// The type of a struct field that `owner` has. The runtime's table of generic structs is not read.
-    pub fn struct_type(&self, owner: Address, field: &Field) -> Option<Address> {
-        let module = self.tables.definition(field.declared_by)?.module;
-        let definition = match self.assembly(module).metadata.as_ref()?.field_type(field.row)? {
-            TypeReference::Argument(place) => {
-                let Structure::Defined { arguments } = self.tables.structure(field.declared_by)? else { return None };
-                return arguments.get(place).copied();
-            }
-            TypeReference::Own(row) => Definition { module, row },
-            TypeReference::Foreign(nesting) => {
-                let named = |module: Address| {
-                    Some(Definition { module, row: self.assembly(module).metadata.as_ref()?.find_type(&nesting)? })
-                };
-                let map = self.type_map(owner)?;
-                let mut loaded =
-                    self.reader.modules().items.into_iter().filter_map(|module| self.loaded_type(map, named(module)?));
-                // Two assemblies may each have a type of one name.
-                return loaded.next().filter(|_| loaded.next().is_none());
-            }
-        };
-        self.loaded_type(self.type_map(owner)?, definition)
-    }
-
-    /// What an array holds, and the element's type.
-    pub fn element_kind(&self, array: Address) -> Option<(FieldKind, Address)> {
-        let (Structure::Vector(element) | Structure::Array { element, .. }) = self.tables.structure(array)? else {
-            return None;
-        };
-        let kind = if element.is_aligned(4) && self.tables.is_value_type(element) {
-            FieldKind::Struct
-        } else if self.tables.shape(array)?.has_references {
-            FieldKind::Reference
-        } else {
-            FieldKind::Pointer
-        };
-        Some((kind, element))
+        let (memory, layout) = (&self.target.memory, self.tables.layout);
+        // The module has several hash tables, which each begin with the module, and one holds these types. The
+        // one by name holds types too, so it does not do to stop at the first that has any.
+        let members = memory.slots(module.span(MODULE_BYTES)).map(|member| member.value);
+        let tables = members.filter(move |&table| memory.pointer(table) == Some(module));
+        let heads =
+            tables.filter_map(move |table| layout.hash_buckets(memory, table)).flat_map(|all| memory.slots(all));
+        // An entry is a type and a link. A chain ends with null or an odd number.
+        let entry = move |link: Address| link.non_null().filter(|link| link.is_aligned(layout.pointer));
+        let entries = heads.take(MOST_ENTRIES).flat_map(move |head| {
+            std::iter::successors(entry(head.value), move |&at| entry(memory.pointer(at + layout.pointer)?))
+                .take(LONGEST_CHAIN)
+        });
+        let types = entries.take(MOST_ENTRIES).filter_map(|at| self.mapped_type(memory.pointer(at)?));
+        types.filter(|&table| self.tables.is_generic(table))
     }
 }

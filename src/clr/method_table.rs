@@ -7,7 +7,21 @@ use super::type_name::DEEPEST_NAME;
 use crate::Address;
 use crate::target::Memory;
 
-const HAS_COMPONENTS: u32 = 0x8000_0000;
+/// Bits of a method table's first word.
+pub(super) mod flag {
+    /// The low half of the word is then the size of a component, and holds no flags.
+    pub const HAS_COMPONENTS: u32 = 0x8000_0000;
+    pub const HAS_REFERENCES: u32 = 0x0100_0000;
+    pub const CATEGORY: u32 = 0x000c_0000;
+    pub const ARRAY: u32 = 0x0008_0000;
+    pub const VALUE_TYPE: u32 = 0x0004_0000;
+    /// Of an array.
+    pub const VECTOR: u32 = 0x0002_0000;
+    pub const GENERIC: u32 = 0x30;
+    /// Up to .NET 8.
+    pub const DYNAMIC_STATICS: u32 = 6;
+    pub const GENERIC_STATICS: u32 = 4;
+}
 
 /// What the size of an object follows from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -19,16 +33,6 @@ pub struct Shape {
     pub has_references: bool,
 }
 
-/// What a type is made of. Each address is a type handle.
-pub enum Structure {
-    Defined { arguments: Vec<Address> },
-    Vector(Address),
-    Array { element: Address, rank: usize },
-    Pointer(Address),
-    Reference(Address),
-    Function { result: Address, parameters: Vec<Address> },
-}
-
 #[derive(Clone, Copy)]
 pub struct MethodTables<'t> {
     pub memory: &'t Memory,
@@ -37,7 +41,7 @@ pub struct MethodTables<'t> {
 
 /// The pointers that follow a method table's first 16 bytes.
 #[derive(Clone, Copy)]
-enum Slot {
+pub(super) enum Slot {
     Parent,
     Module,
     AuxiliaryData,
@@ -51,7 +55,7 @@ impl MethodTables<'_> {
         table + 16 + slot as u64 * self.layout.pointer
     }
 
-    fn slot(&self, table: Address, slot: Slot) -> Option<Address> {
+    pub(super) fn slot(&self, table: Address, slot: Slot) -> Option<Address> {
         self.memory.follow(self.place(table, slot))
     }
 
@@ -60,12 +64,12 @@ impl MethodTables<'_> {
         let pointer = self.layout.pointer;
         let both = self.memory.u64(table).filter(|_| table.is_aligned(pointer))?;
         let (flags, base_size) = (both as u32, (both >> 32) as u32);
-        let component_size = if flags & HAS_COMPONENTS == 0 { 0 } else { flags as u16 };
+        let component_size = if flags & flag::HAS_COMPONENTS == 0 { 0 } else { flags as u16 };
         let size = u64::from(base_size);
         // The 64-bit Framework pads its strings by four bytes.
         let is_string = component_size == 2 && [2 * pointer + 6, 26].contains(&size);
         let plausible = is_string || size.is_multiple_of(pointer) && (3 * pointer..1 << 28).contains(&size);
-        plausible.then_some(Shape { base_size, component_size, has_references: flags & 0x0100_0000 != 0 })
+        plausible.then_some(Shape { base_size, component_size, has_references: flags & flag::HAS_REFERENCES != 0 })
     }
 
     pub fn parent(&self, table: Address) -> Option<Address> {
@@ -75,6 +79,11 @@ impl MethodTables<'_> {
     /// The type itself, then each of its base types.
     pub fn ancestry(&self, table: Address) -> impl Iterator<Item = Address> {
         std::iter::successors(Some(table), |&table| self.parent(table)).take(DEEPEST_NAME)
+    }
+
+    /// `System.Object`, from which every object's type descends.
+    pub fn root(&self, table: Address) -> Address {
+        self.ancestry(table).last().unwrap_or(table)
     }
 
     /// The method table that holds what instantiations of one generic type share.
@@ -109,7 +118,7 @@ impl MethodTables<'_> {
 
     /// A free block is shaped like an array of bytes, but has no base type.
     pub fn is_free_type(&self, table: Address) -> bool {
-        self.memory.u64(table) == Some((3 * self.layout.pointer) << 32 | u64::from(HAS_COMPONENTS | 1))
+        self.memory.u64(table) == Some((3 * self.layout.pointer) << 32 | u64::from(flag::HAS_COMPONENTS | 1))
             && self.parent(table).is_none()
     }
 
@@ -118,8 +127,9 @@ impl MethodTables<'_> {
             && self.is_valid(table)
     }
 
-    pub fn is_value_type(&self, table: Address) -> bool {
-        self.memory.u32(table).is_some_and(|flags| flags & 0x000c_0000 == 0x0004_0000)
+    pub fn is_value_type(&self, handle: Address) -> bool {
+        self.has_method_table(handle)
+            && self.memory.u32(handle).is_some_and(|flags| flags & flag::CATEGORY == flag::VALUE_TYPE)
     }
 
     pub fn is_collectible(&self, table: Address) -> bool {
@@ -129,9 +139,15 @@ impl MethodTables<'_> {
     /// Up to .NET 8: whether the type's static fields lie among its module's. Those of generic and
     /// unloadable types do not.
     pub fn has_statics_in_module(&self, table: Address) -> bool {
-        const DYNAMIC_STATICS: u32 = 6;
-        self.memory.u32(table).is_some_and(|flags| flags & HAS_COMPONENTS != 0 || flags & DYNAMIC_STATICS == 0)
-            && !self.is_collectible(table)
+        !self.has_low_flag(table, flag::DYNAMIC_STATICS) && !self.is_collectible(table)
+    }
+
+    pub fn is_generic(&self, table: Address) -> bool {
+        self.has_low_flag(table, flag::GENERIC)
+    }
+
+    fn has_low_flag(&self, table: Address, wanted: u32) -> bool {
+        self.memory.u32(table).is_some_and(|flags| flags & flag::HAS_COMPONENTS == 0 && flags & wanted != 0)
     }
 
     pub fn auxiliary_data(&self, table: Address) -> Option<Address> {
@@ -166,20 +182,6 @@ impl MethodTables<'_> {
         Some(Definition { module, row })
     }
 
-    pub fn innermost(&self, mut handle: Address) -> Option<Address> {
-        for _ in 0..DEEPEST_NAME {
-            handle = match self.structure(handle)? {
-                Structure::Defined { .. } => return Some(handle),
-                Structure::Function { .. } => return None,
-                Structure::Vector(inner)
-                | Structure::Array { element: inner, .. }
-                | Structure::Pointer(inner)
-                | Structure::Reference(inner) => inner,
-            };
-        }
-        None
-    }
-
     /// The first two optional slots lie in the fixed part, and the rest after the virtual table.
     fn optional_slot(&self, table: Address, index: u32) -> Option<Address> {
         let chunks = u64::from(self.memory.u16(table + 12)?).div_ceil(8);
@@ -189,85 +191,23 @@ impl MethodTables<'_> {
         })
     }
 
-    /// A row past 65,534 is kept as a whole token among the members that follow the optional slots.
+    /// The members that only some types have follow the optional slots.
+    fn optional_members(&self, table: Address) -> Option<Address> {
+        self.optional_slot(table, (self.memory.u16(table + 8)? & 0x1f).count_ones().max(2))
+    }
+
+    /// Up to .NET 8: an instantiation's number among those with static fields in its loader module. It follows a
+    /// pointer to the descriptors of those fields, which begin with the type.
+    pub fn generic_statics_number(&self, table: Address) -> Option<u64> {
+        let members = self.optional_members(table).filter(|_| self.has_low_flag(table, flag::GENERIC_STATICS))?;
+        self.memory.pointer(self.memory.follow(members)?).filter(|&owner| owner == table)?;
+        self.memory.u32(members + self.layout.pointer).map(u64::from)
+    }
+
+    /// A row past 65,534 is kept as a whole token among the optional members.
     fn overflowed_row(&self, table: Address) -> Option<u32> {
-        let members = self.optional_slot(table, (self.memory.u16(table + 8)? & 0x1f).count_ones().max(2))?;
+        let members = self.optional_members(table)?;
         let mut words = self.memory.slots(members.span(8 * self.layout.pointer)).map(|slot| slot.value.0);
         words.find(|word| (0x0200_ffff..0x0300_0000).contains(word)).map(|token| token as u32 & 0xff_ffff)
-    }
-
-    pub fn structure(&self, handle: Address) -> Option<Structure> {
-        if handle.0 & 2 != 0 {
-            return self.described_structure(handle - 2);
-        }
-        let flags = self.memory.u32(handle)?;
-        let extra = || self.slot(handle, Slot::ElementOrDictionaries);
-        if flags & 0x000c_0000 == 0x0008_0000 {
-            return Some(match flags & 0x0002_0000 {
-                0 => Structure::Array { element: extra()?, rank: self.rank(handle)? },
-                _ => Structure::Vector(extra()?),
-            });
-        }
-        if flags & HAS_COMPONENTS != 0 || flags & 0x30 == 0 {
-            return Some(Structure::Defined { arguments: Vec::new() });
-        }
-        // Each generic base type has a dictionary. The type's own is last, and begins with its arguments.
-        let (dictionaries, pointer) = (extra()?, self.layout.pointer);
-        let last = u64::from(self.memory.u16(dictionaries - 4)?).checked_sub(1)?;
-        let own = self.memory.follow(dictionaries + last * pointer)?;
-        Some(Structure::Defined { arguments: self.handles(own, self.memory.u16(dictionaries - 2)?.into())? })
-    }
-
-    fn handles(&self, start: Address, count: u64) -> Option<Vec<Address>> {
-        (0..count).map(|place| self.memory.follow(start + place * self.layout.pointer)).collect()
-    }
-
-    fn rank(&self, array: Address) -> Option<usize> {
-        let bounds = u64::from(self.memory.u32(array + 4)?).checked_sub(3 * self.layout.pointer)?;
-        Some(bounds as usize / 8).filter(|&rank| rank <= 32)
-    }
-
-    fn is_handle(&self, handle: Address) -> bool {
-        match handle.0 & 3 {
-            0 => self.is_valid(handle),
-            2 => self.memory.u8(handle - 2).is_some_and(|kind| matches!(kind, 0x0f | 0x10 | 0x14 | 0x1b | 0x1d)),
-            _ => false,
-        }
-    }
-
-    /// A type that has no method table. What comes before its parts changed in most versions, so
-    /// they are told by what they point at.
-    fn described_structure(&self, description: Address) -> Option<Structure> {
-        let word = |place: u64| description + place * self.layout.pointer;
-        let handle_at = |place| self.memory.follow(place).filter(|&handle| self.is_handle(handle));
-        let inner = || handle_at(word(2)).or_else(|| handle_at(word(1)));
-        Some(match self.memory.u8(description)? {
-            0x0f => Structure::Pointer(inner()?),
-            0x10 => Structure::Reference(inner()?),
-            0x14 => Structure::Array { element: inner()?, rank: self.rank(self.memory.follow(word(1))?)? },
-            0x1d => Structure::Vector(inner()?),
-            0x1b => (1..=3).map(word).find_map(|counts| {
-                let count = self.memory.u32(counts).filter(|&count| count < 256)?;
-                let result = handle_at(counts + 8)?;
-                let parameters = self.handles(counts + 8 + self.layout.pointer, count.into())?;
-                Some(Structure::Function { result, parameters })
-            })?,
-            _ => return None,
-        })
-    }
-
-    /// Where the method that a descriptor stands for is defined. Generated stubs have row 0.
-    pub fn method_definition(&self, method: Address) -> Option<Definition> {
-        const GENERATED: u16 = 7;
-        let (pointer, bits) = (self.layout.pointer, self.layout.method_row_bits());
-        let chunk = method - u64::from(self.memory.u8(method + 2)?) * pointer - 3 * pointer;
-        let table = self.memory.follow(chunk).filter(|&table| self.is_valid(table))?;
-        let low = u32::from(self.memory.u16(method)?) & ((1 << bits) - 1);
-        let high = u32::from(self.memory.u16(chunk + 2 * pointer + 2)?) & ((1 << (24 - bits)) - 1);
-        let is_generated = self.memory.u16(method + 6)? & 7 == GENERATED;
-        Some(Definition {
-            module: self.definition(table)?.module,
-            row: if is_generated { 0 } else { high << bits | low },
-        })
     }
 }

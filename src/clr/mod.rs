@@ -1,6 +1,7 @@
 //! What the runtime says about itself, as plain data, through Microsoft's DAC or read natively.
 
 mod assembly;
+mod candidates;
 mod dac;
 mod descriptor;
 mod exception;
@@ -8,7 +9,9 @@ pub mod fields;
 pub mod layout;
 mod loaded_types;
 mod locate;
+mod memo;
 mod metadata;
+mod method_desc;
 pub mod method_table;
 mod names;
 mod native;
@@ -16,14 +19,14 @@ mod open;
 pub mod reader;
 pub mod reference_map;
 pub mod roots;
+mod struct_types;
+mod structure;
 mod type_name;
 mod version;
 pub mod waits;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
-
-use rustc_hash::FxHashMap;
+use std::sync::{Arc, OnceLock};
 
 pub use assembly::Assembly;
 pub use dac::current_dac_call;
@@ -35,9 +38,12 @@ pub use version::Version;
 use crate::problem::Log;
 use crate::target::Target;
 use crate::{Address, Problem, ProblemCode};
+use memo::Memo;
 use metadata::AssemblyFiles;
 use method_table::MethodTables;
-use reader::{Listed, ManagedThread, Reader};
+use reader::{Definition, Listed, ManagedThread, Reader};
+use struct_types::StructTypes;
+use type_name::Nesting;
 
 pub struct Runtime<'t> {
     pub target: &'t Target,
@@ -48,7 +54,9 @@ pub struct Runtime<'t> {
     pub tables: MethodTables<'t>,
     pub log: Log,
     files: AssemblyFiles<'t>,
-    assemblies: Mutex<FxHashMap<Address, Arc<Assembly<'t>>>>,
+    assemblies: Memo<Address, Arc<Assembly<'t>>>,
+    nestings: Memo<Definition, Nesting>,
+    struct_types: StructTypes,
     threads: OnceLock<Listed<ManagedThread>>,
 }
 
@@ -63,5 +71,9 @@ impl Runtime<'_> {
             }
             threads
         })
+    }
+
+    pub fn live_threads(&self) -> impl Iterator<Item = &ManagedThread> {
+        self.threads().items.iter().filter(|thread| thread.state.is_alive())
     }
 }

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use super::Runtime;
-use super::method_table::Structure;
 use super::reader::Definition;
-use super::type_name::{DEEPEST_NAME, TypeName};
+use super::structure::Structure;
+use super::type_name::{DEEPEST_NAME, Nesting, TypeName};
 use crate::{Address, Problem, ProblemCode, Word};
 
 const TYPE_TOKENS: u32 = 0x0200_0000;
@@ -42,23 +42,17 @@ impl Runtime<'_> {
         })
     }
 
-    /// Whether the type is this one of the core library's. Asking is not a reason to log a problem.
+    /// Whether the type is this one of the core library's, which is not generic. Asking is not a reason to log
+    /// a problem. The walk asks of every type, so the cheap tests come first.
     pub fn is_core_type(&self, table: Address, name: &str) -> bool {
+        let tables = self.tables;
         let check = || {
-            let Definition { module, row } = self.tables.definition(table)?;
-            let is_plain = matches!(self.tables.structure(table)?, Structure::Defined { .. });
-            Some(
-                is_plain
-                    && Some(module) == self.core_module(table)
-                    && self.assembly(module).metadata.as_ref()?.nesting(row)? == [name],
-            )
+            (!tables.is_generic(table) && tables.innermost(table)? == table).then_some(())?;
+            let Definition { module, row } = tables.definition(table)?;
+            (module == tables.definition(tables.root(table))?.module).then_some(())?;
+            Some(self.assembly(module).metadata.as_ref()?.is_named(row, &[name]))
         };
         check() == Some(true)
-    }
-
-    /// The module of `System.Object`, from which every object's type descends.
-    fn core_module(&self, table: Address) -> Option<Address> {
-        Some(self.tables.definition(self.tables.ancestry(table).last()?)?.module)
     }
 
     fn spell(&self, handle: Address, depth: usize, budget: &Cell<usize>) -> Option<TypeName> {
@@ -66,10 +60,13 @@ impl Runtime<'_> {
         let one = |handle| self.spell(handle, depth + 1, budget);
         let each = |handles: Vec<Address>| handles.into_iter().map(one).collect::<Option<Vec<_>>>();
         Some(match self.tables.structure(handle)? {
-            Structure::Defined { arguments } => match self.tables.definition(handle)? {
+            Structure::Defined => match self.tables.definition(handle)? {
                 // The types that .NET 11 makes for suspended async methods have no metadata.
                 Definition { row: 0, .. } => one(self.tables.parent(handle)?)?,
-                definition => TypeName::Defined { nesting: self.nesting(definition), arguments: each(arguments)? },
+                definition => TypeName::Defined {
+                    nesting: self.nesting(definition),
+                    arguments: each(self.tables.arguments(handle)?)?,
+                },
             },
             Structure::Vector(element) => TypeName::Vector(one(element)?.into()),
             Structure::Array { element, rank } => TypeName::Array { element: one(element)?.into(), rank },
@@ -81,18 +78,26 @@ impl Runtime<'_> {
         })
     }
 
-    fn nesting(&self, Definition { module, row }: Definition) -> Vec<String> {
-        let assembly = self.assembly(module);
-        assembly.metadata.as_ref().and_then(|metadata| metadata.nesting(row)).unwrap_or_else(|| {
-            self.log_missing_metadata(&assembly);
-            vec![format!("{}!{}", assembly.label(), Word(TYPE_TOKENS | row))]
+    fn nesting(&self, definition @ Definition { module, row }: Definition) -> Nesting {
+        self.nestings.get(definition, || {
+            let assembly = self.assembly(module);
+            assembly.metadata.as_ref().and_then(|metadata| metadata.nesting(row)).unwrap_or_else(|| {
+                self.log_missing_metadata(&assembly);
+                [format!("{}!{}", assembly.label(), Word(TYPE_TOKENS | row))].into()
+            })
         })
     }
 
-    /// `None` for the stubs that the runtime generates.
+    /// `None` for the methods that the runtime generates, and for those that cannot be read.
     pub fn method_name(&self, method_desc: Address) -> Option<String> {
-        let Definition { module, row } =
-            self.reader.method_definition(method_desc).filter(|definition| definition.row != 0)?;
+        let Some(Definition { module, row }) = self.reader.method_definition(method_desc) else {
+            let message = "the dump lacks what names some methods, so their frames are left out. Take a full dump";
+            self.log.problem(Problem::new(ProblemCode::MissingMetadata, message));
+            return None;
+        };
+        if row == 0 {
+            return None;
+        }
         let assembly = self.assembly(module);
         assembly.metadata.as_ref().and_then(|metadata| metadata.method_name(row)).or_else(|| {
             self.log_missing_metadata(&assembly);

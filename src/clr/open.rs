@@ -99,6 +99,8 @@ impl<'t> Runtime<'t> {
             log,
             files,
             assemblies: Default::default(),
+            nestings: Default::default(),
+            struct_types: Default::default(),
             threads: Default::default(),
         })
     }

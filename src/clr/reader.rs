@@ -141,7 +141,7 @@ pub struct ManagedThread {
     pub is_finalizer: bool,
     pub allocation_context: Range<Address>,
     pub stack: Range<Address>,
-    /// The GC handle of the exception that it is throwing or handling.
+    /// The word, usually a GC handle, that refers to the exception that it is throwing or handling.
     pub exception_handle: Option<Address>,
 }
 

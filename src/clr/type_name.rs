@@ -1,15 +1,20 @@
 //! Type names, spelled as SOS spells them.
 
 use std::fmt;
+use std::sync::Arc;
 
 /// Deeper nesting than this means a cycle in a damaged dump.
 pub const DEEPEST_NAME: usize = 64;
+pub const MOST_DIMENSIONS: usize = 32;
+
+/// A type's name and those of the types around it. The outermost comes first and has the namespace, and
+/// each keeps its `` `2 ``.
+pub type Nesting = Arc<[String]>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum TypeName {
-    /// `nesting` runs from the outermost type, which has the namespace, and keeps each `` `2 ``.
     Defined {
-        nesting: Vec<String>,
+        nesting: Nesting,
         arguments: Vec<TypeName>,
     },
     /// One dimension that starts at 0.
@@ -28,7 +33,7 @@ pub enum TypeName {
 
 impl TypeName {
     pub fn plain(name: impl Into<String>) -> Self {
-        Self::Defined { nesting: vec![name.into()], arguments: Vec::new() }
+        Self::Defined { nesting: [name.into()].into(), arguments: Vec::new() }
     }
 }
 
@@ -52,7 +57,8 @@ fn write_defined(out: &mut fmt::Formatter, nesting: &[String], mut arguments: &[
         let counted = name.rsplit_once('`').and_then(|(bare, count)| Some((bare, count.parse::<usize>().ok()?)));
         let (name, count) = counted.filter(|&(_, count)| count <= arguments.len()).unwrap_or((name, 0));
         let (own, rest) = arguments.split_at(if level + 1 == nesting.len() { arguments.len() } else { count });
-        write!(out, "{}{name}", if level == 0 { "" } else { "+" })?;
+        out.write_str(if level == 0 { "" } else { "+" })?;
+        out.write_str(name)?;
         if !own.is_empty() {
             write!(out, "<{}>", List(own))?;
         }
@@ -67,7 +73,8 @@ pub struct List<'a>(pub &'a [TypeName]);
 impl fmt::Display for List<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for (place, name) in self.0.iter().enumerate() {
-            write!(out, "{}{name}", if place == 0 { "" } else { ", " })?;
+            out.write_str(if place == 0 { "" } else { ", " })?;
+            name.fmt(out)?;
         }
         Ok(())
     }

@@ -24,8 +24,8 @@ pub enum Awaited {
 
 impl Runtime<'_> {
     /// The waits that a thread's records claim, innermost first. One on a sync block counts only if
-    /// there is such a block.
-    pub fn waits(&self, thread: &ManagedThread, stack_pointer: Option<Address>) -> Vec<Wait> {
+    /// there is such a block. `any_lock_object` says whether some `System.Threading.Lock` is in use.
+    pub fn waits(&self, thread: &ManagedThread, stack_pointer: Option<Address>, any_lock_object: bool) -> Vec<Wait> {
         let in_use =
             stack_pointer.filter(|top| thread.stack.contains(top)).unwrap_or(thread.stack.start)..thread.stack.end;
         let major = self.tables.layout.version.major;
@@ -36,7 +36,8 @@ impl Runtime<'_> {
                 members.filter(|slot| in_use.contains(&slot.value)).filter_map(|slot| self.monitor_wait(slot.value)),
             );
         }
-        if major >= 9 {
+        // This reads the whole stack. From .NET 11 it also finds the waits for a pulse, which hold no lock.
+        if any_lock_object || major >= 11 {
             waits.extend(self.lock_wait(in_use));
         }
         waits

@@ -87,6 +87,23 @@ fn fields_are_listed_by_name_with_their_values() {
 }
 
 #[test]
+fn a_generic_struct_is_opened() {
+    let truth = LINUX_DEADLOCK.truth();
+    // The fixture's record of each planted object has its label and, as an `int?`, its hash code.
+    let records = clrdump("objects").arg(LINUX_DEADLOCK.dump()).args(["--type", "Fixture.Planted"]).json();
+    let mut hashed = 0;
+    for record in records["objects"].list().iter().filter(|row| row["type"] == "Fixture.Planted").take(8) {
+        let fields = &inspect(record["address"].text()).json()["fields"];
+        let field = |name| fields.find("name", name).unwrap();
+        let hash = truth.object(field("Label")["text"].text()).hash;
+        assert_eq!(field("hash.hasValue")["value"], hash.is_some().to_string());
+        assert_eq!(field("hash.value")["value"], hash.unwrap_or(0).to_string());
+        hashed += usize::from(hash.is_some());
+    }
+    assert!((1..8).contains(&hashed), "{hashed}");
+}
+
+#[test]
 fn waiters_are_told_from_threads_that_await_a_pulse() {
     let truth = LINUX_DEADLOCK.truth();
     for lock in [truth.lock("contended"), truth.lock("lock-object")] {

@@ -39,11 +39,19 @@ fn a_native_fault_has_its_code_module_and_offset() {
 #[test]
 fn one_failure_has_one_signature_across_runs_and_systems() {
     assert_eq!(signature("linux-10.0.12-crash"), signature("linux-10.0.12-second-crash"));
-    assert_eq!(signature("linux-6.0.36-crash"), signature("win-6.0.36-crash"));
     // The sample was taken under other paths, from an earlier build of the fixture.
     for name in ["linux-10.0.12-workstation", "linux-10.0.12-server", "linux-9.0.4-heap", "win-10.0.0-workstation"] {
         assert_eq!(LINUX_DEADLOCK.report()["signature"], signature(name), "{name}");
     }
+}
+
+#[test]
+fn one_failure_has_one_signature_on_the_runtimes_that_record_the_same_frames() {
+    // On Linux, .NET 10 turns the fixture's last call into a jump, which leaves no frame.
+    let keeps_frames = |dump: &Dump| !dump.to_string().starts_with("linux-10.");
+    let crashes = ["linux", "win"].iter().flat_map(|os| Dump::all(os, |variant| variant == "crash"));
+    let expected = signature("win-10.0.0-crash");
+    check_each(crashes.filter(keeps_frames), |dump| assert_eq!(signature(&dump.to_string()), expected));
 }
 
 #[test]

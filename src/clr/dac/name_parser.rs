@@ -46,7 +46,7 @@ impl Parser<'_> {
             more = self.take("],[");
             (more || self.take("]]")).then_some(())?;
         }
-        let mut name = TypeName::Defined { nesting, arguments };
+        let mut name = TypeName::Defined { nesting: nesting.into(), arguments };
         for _ in 0..DEEPEST_NAME {
             name = if self.take("[]") {
                 TypeName::Vector(name.into())

@@ -2,18 +2,20 @@
 
 mod dynamic;
 mod emitter;
+mod fields;
 mod files;
 mod signature;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use cildec::tables::{AssemblyRow, CustomAttributeRow, FieldRow, MemberRefRow, MethodDefRow, TypeDefRow, TypeRefRow};
+use cildec::tables::{AssemblyRow, CustomAttributeRow, MemberRefRow, MethodDefRow, TypeDefRow, TypeRefRow};
 use cildec::{Rid, StringIndex, TableId, Token};
 
+pub use fields::{FieldType, TypeReference};
 pub use files::{AssemblyFiles, Evidence};
 
-use super::type_name::DEEPEST_NAME;
+use super::type_name::{DEEPEST_NAME, Nesting};
 use crate::Address;
 use crate::target::Memory;
 use crate::target::pe::{Image, Layout};
@@ -34,21 +36,6 @@ self_cell::self_cell!(
         dependent: Tables,
     }
 );
-
-/// A field as its type declares it.
-pub struct DeclaredField {
-    pub row: u32,
-    pub name: String,
-}
-
-/// How a signature names a type.
-pub enum TypeReference {
-    /// A type argument of the type that the signature is in.
-    Argument(usize),
-    Own(u32),
-    /// A type of another assembly, by its nesting.
-    Foreign(Vec<String>),
-}
 
 /// Where the metadata of the PE image at `base` lies.
 fn locate(memory: &Memory, base: Address, layouts: &[Layout]) -> Option<Range<Address>> {
@@ -127,21 +114,20 @@ impl<'t> Metadata<'t> {
         })
     }
 
-    /// A type's name and those of the types around it, outermost first.
-    pub fn nesting(&self, row: u32) -> Option<Vec<String>> {
+    pub fn nesting(&self, row: u32) -> Option<Nesting> {
         let (mut names, mut row) = (Vec::new(), row);
         while names.len() < DEEPEST_NAME {
             let definition: TypeDefRow = self.row(row)?;
             names.insert(0, self.qualified(definition.type_namespace, definition.type_name)?);
             if !definition.is_nested() {
-                return Some(names);
+                return Some(names.into());
             }
             row = self.borrow_dependent().tables().enclosing_type(Rid::new(row)).ok()??.get();
         }
         None
     }
 
-    fn referenced_nesting(&self, mut token: Token) -> Option<Vec<String>> {
+    fn referenced_nesting(&self, mut token: Token) -> Option<Nesting> {
         if token.table()? == TableId::TypeDef {
             return self.nesting(token.rid());
         }
@@ -151,48 +137,23 @@ impl<'t> Metadata<'t> {
             names.insert(0, self.qualified(reference.type_namespace, reference.type_name)?);
             token = reference.resolution_scope;
         }
-        (!names.is_empty()).then_some(names)
+        (!names.is_empty()).then(|| names.into())
     }
 
     fn method_owner(&self, method: u32) -> Option<u32> {
         Some(self.borrow_dependent().tables().type_of_method(Rid::new(method)).ok()??.get())
     }
 
-    /// The fields of a type that take up storage: all but its constants.
-    pub fn fields(&self, type_row: u32) -> Option<Vec<DeclaredField>> {
-        let tables = self.borrow_dependent().tables();
-        let mut fields = Vec::new();
-        for listed in tables.field_range(Rid::new(type_row)).ok()? {
-            let row = tables.resolve_indirection(TableId::Field, listed).ok()?;
-            let field: FieldRow = self.row(row)?;
-            if !field.is_literal() {
-                fields.push(DeclaredField { row, name: self.text(field.name)?.into_owned() });
-            }
-        }
-        Some(fields)
-    }
-
-    /// The type of a field, unless that is an instantiation or built from another type.
-    pub fn field_type(&self, row: u32) -> Option<TypeReference> {
-        let signature = self.borrow_dependent().blobs().get(self.row::<FieldRow>(row)?.signature).ok()?;
-        match cildec::FieldSig::parse(signature).ok()?.type_ {
-            cildec::Type::Var(place) => Some(TypeReference::Argument(place as usize)),
-            cildec::Type::ValueType(token) if token.table()? == TableId::TypeDef => {
-                Some(TypeReference::Own(token.rid()))
-            }
-            cildec::Type::ValueType(token) => self.referenced_nesting(token).map(TypeReference::Foreign),
-            _ => None,
-        }
-    }
-
-    pub fn type_count(&self) -> u32 {
-        self.row_count(TableId::TypeDef)
+    pub fn is_named(&self, row: u32, nesting: &[impl AsRef<str>]) -> bool {
+        let names = nesting.iter().map(AsRef::as_ref);
+        // This rules out nearly every type without building its name.
+        let could_be =
+            || Some(names.clone().next_back()?.ends_with(&*self.text(self.row::<TypeDefRow>(row)?.type_name)?));
+        could_be() == Some(true) && self.nesting(row).is_some_and(|own| own.iter().eq(names))
     }
 
     pub fn find_type(&self, nesting: &[String]) -> Option<u32> {
-        let could_be = |row: u32| Some(nesting.last()?.ends_with(&*self.text(self.row::<TypeDefRow>(row)?.type_name)?));
-        (1..=self.type_count())
-            .find(|&row| could_be(row) == Some(true) && self.nesting(row).as_deref() == Some(nesting))
+        (1..=self.row_count(TableId::TypeDef)).find(|&row| self.is_named(row, nesting))
     }
 
     /// `Shop.Cart<T>.Add(Shop.Item, System.Int32)`

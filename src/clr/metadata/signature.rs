@@ -4,7 +4,7 @@ use cildec::tables::{GenericParamRow, MethodDefRow};
 use cildec::{MethodSig, Param, TableId, Token, Type};
 
 use super::Metadata;
-use crate::clr::type_name::{List, TypeName};
+use crate::clr::type_name::{List, MOST_DIMENSIONS, TypeName};
 
 pub fn method_name(metadata: &Metadata, row: u32, method: MethodDefRow) -> Option<String> {
     let owner = metadata.method_owner(row)?;
@@ -43,31 +43,12 @@ impl Scope<'_> {
     }
 
     fn name(&self, spelled: &Type) -> Option<TypeName> {
-        let system = |name| TypeName::plain(format!("System.{name}"));
         Some(match spelled {
-            Type::Void => system("Void"),
-            Type::Boolean => system("Boolean"),
-            Type::Char => system("Char"),
-            Type::I1 => system("SByte"),
-            Type::U1 => system("Byte"),
-            Type::I2 => system("Int16"),
-            Type::U2 => system("UInt16"),
-            Type::I4 => system("Int32"),
-            Type::U4 => system("UInt32"),
-            Type::I8 => system("Int64"),
-            Type::U8 => system("UInt64"),
-            Type::R4 => system("Single"),
-            Type::R8 => system("Double"),
-            Type::String => system("String"),
-            Type::Object => system("Object"),
-            Type::TypedByRef => system("TypedReference"),
-            Type::IntPtr => system("IntPtr"),
-            Type::UIntPtr => system("UIntPtr"),
             Type::Ptr(_, target) => TypeName::Pointer(self.name(target)?.into()),
             Type::ByRef(target) => TypeName::Reference(self.name(target)?.into()),
             Type::SzArray(_, element) => TypeName::Vector(self.name(element)?.into()),
             Type::Array(element, shape) => {
-                TypeName::Array { element: self.name(element)?.into(), rank: shape.rank.min(32) as usize }
+                TypeName::Array { element: self.name(element)?.into(), rank: MOST_DIMENSIONS.min(shape.rank as usize) }
             }
             Type::Modified(_, inner) | Type::Pinned(inner) => self.name(inner)?,
             Type::Var(place) => self.of_type.get(*place as usize)?.clone(),
@@ -83,7 +64,32 @@ impl Scope<'_> {
                 result: self.parameter(&signature.return_type)?.into(),
                 parameters: self.parameters(signature)?,
             },
-            _ => return None,
+            other => TypeName::plain(built_in_name(other)?),
         })
     }
+}
+
+/// The types that a signature names by a code of their own.
+pub fn built_in_name(spelled: &Type) -> Option<&'static str> {
+    Some(match spelled {
+        Type::Void => "System.Void",
+        Type::Boolean => "System.Boolean",
+        Type::Char => "System.Char",
+        Type::I1 => "System.SByte",
+        Type::U1 => "System.Byte",
+        Type::I2 => "System.Int16",
+        Type::U2 => "System.UInt16",
+        Type::I4 => "System.Int32",
+        Type::U4 => "System.UInt32",
+        Type::I8 => "System.Int64",
+        Type::U8 => "System.UInt64",
+        Type::R4 => "System.Single",
+        Type::R8 => "System.Double",
+        Type::String => "System.String",
+        Type::Object => "System.Object",
+        Type::TypedByRef => "System.TypedReference",
+        Type::IntPtr => "System.IntPtr",
+        Type::UIntPtr => "System.UIntPtr",
+        _ => return None,
+    })
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::handles;
-use super::variables::{Variables, only};
+use super::variables::Variables;
 use crate::Address;
+use crate::clr::candidates::only;
 use crate::clr::descriptor::Descriptor;
 use crate::clr::layout::{Layout, pointer_range};
 use crate::clr::reader::{Gc, GcHeap, GenerationStart, Handle, Listed, MOST_HEAPS, Segment, ready_for_finalization};

@@ -10,6 +10,7 @@ mod variables;
 use std::ops::Range;
 
 use super::RuntimeModule;
+use super::candidates::{best, only};
 use super::descriptor::Descriptor;
 use super::layout::pointer_range;
 use super::method_table::MethodTables;
@@ -20,7 +21,7 @@ use crate::{Address, Error, ErrorCode, Result};
 use gc::GcPlaces;
 use modules::ModulePlaces;
 use threads::ThreadPlaces;
-use variables::{Variables, best, only};
+use variables::Variables;
 
 const NEWEST_KNOWN: u16 = 11;
 

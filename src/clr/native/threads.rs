@@ -1,17 +1,17 @@
 //! Finds the runtime's list of threads, and the members of each.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::variables::{Variables, best, only};
+use super::variables::Variables;
 use crate::Address;
+use crate::clr::candidates::{SAMPLED_THREADS, best, only};
 use crate::clr::descriptor::Descriptor;
 use crate::clr::layout::{ContextPlace, pointer_range};
 use crate::clr::method_table::MethodTables;
 use crate::clr::reader::{Listed, ManagedThread, ThreadState};
 use crate::target::Target;
-
-/// How many threads are consulted to settle an offset.
-const SAMPLE: usize = 32;
 
 pub struct ThreadPlaces {
     first_link: Address,
@@ -24,9 +24,32 @@ pub struct ThreadPlaces {
     context: ContextPlace,
     /// The stack's high end, which its low end follows.
     stack: u64,
-    /// Where the last exception's handle may be. It shows only in a thread that has one.
-    exception: std::ops::Range<u64>,
+    exception: ExceptionPlace,
     finalizer: Option<Address>,
+}
+
+enum ExceptionPlace {
+    /// Where the last exception's handle may be. It shows only in a thread that has one.
+    Among(Range<u64>),
+    /// The tracker of a dispatch under way holds the exception itself. The handle is set only after that.
+    Tracked { tracker: u64, thrown: u64, handle: u64 },
+}
+
+impl ExceptionPlace {
+    /// The word that refers to the thread's exception.
+    fn find(&self, tables: MethodTables, thread: Address) -> Option<Address> {
+        let memory = tables.memory;
+        let is_used = |&word: &Address| holds_exception(tables, word) == Some(true);
+        match *self {
+            Self::Among(Range { start, end }) => {
+                memory.slots(thread + start..thread + end).map(|slot| slot.value).find(is_used)
+            }
+            Self::Tracked { tracker, thrown, handle } => {
+                let in_flight = memory.follow(thread + tracker).map(|tracker| tracker + thrown);
+                in_flight.into_iter().chain(memory.follow(thread + handle)).find(is_used)
+            }
+        }
+    }
 }
 
 impl ThreadPlaces {
@@ -35,7 +58,12 @@ impl ThreadPlaces {
         let offset = descriptor
             .offset("RuntimeThreadLocals", "AllocContext")?
             .wrapping_add(descriptor.offset("EEAllocContext", "GCAllocationContext")?);
-        let exception = member("LastThrownObject")?;
+        let handle = member("LastThrownObject")?;
+        // Previews of .NET 11 set the handle at once, as earlier versions do.
+        let exception = match member("ExceptionTracker").zip(descriptor.offset("ExceptionInfo", "ThrownObject")) {
+            Some((tracker, thrown)) => ExceptionPlace::Tracked { tracker, thrown, handle },
+            None => ExceptionPlace::Among(handle..handle.wrapping_add(tables.layout.pointer)),
+        };
         Some(Self {
             first_link: tables
                 .memory
@@ -47,7 +75,7 @@ impl ThreadPlaces {
             os_id: member("OSId")?,
             context: ContextPlace::ThreadLocal { pointer: member("RuntimeThreadLocals")?, offset },
             stack: member("CachedStackBase")?,
-            exception: exception..exception.wrapping_add(tables.layout.pointer),
+            exception,
             finalizer: descriptor.pointer("FinalizerThread"),
         })
     }
@@ -72,7 +100,7 @@ impl ThreadPlaces {
         if links.len() > count as usize + 1 {
             return None;
         }
-        links.truncate(SAMPLE);
+        links.truncate(SAMPLED_THREADS);
         let is_thread = |&thread: &Address| {
             let is_top = |frame: Address| frame.0 == u64::MAX >> (64 - 8 * pointer);
             let has_frame = memory
@@ -123,7 +151,7 @@ impl ThreadPlaces {
             os_id: link + os_id,
             context: known.context,
             stack: link + stack,
-            exception: link + os_id..link + os_id + 0x80,
+            exception: ExceptionPlace::Among(link + os_id..link + os_id + 0x80),
             finalizer: Some(finalizer),
         })
     }
@@ -138,8 +166,6 @@ impl ThreadPlaces {
                     memory.follow(address + pointer).map(|locals| locals + offset)
                 }
             };
-            let mut handles =
-                memory.slots(address + self.exception.start..address + self.exception.end).map(|slot| slot.value);
             let thread = ManagedThread {
                 address,
                 id: memory.u32(address + self.id)?,
@@ -148,7 +174,7 @@ impl ThreadPlaces {
                 is_finalizer: Some(address) == self.finalizer,
                 allocation_context: context.and_then(|context| pointer_range(memory, context)).unwrap_or_default(),
                 stack: pointer_range(memory, address + self.stack).map(|ends| ends.end..ends.start).unwrap_or_default(),
-                exception_handle: handles.find(|&handle| holds_exception(tables, handle) == Some(true)),
+                exception_handle: self.exception.find(tables, address),
             };
             Some((thread, memory.pointer(address + self.link)?))
         })

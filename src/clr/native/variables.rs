@@ -60,14 +60,3 @@ fn table_in_resource(target: &Target, module: &Module) -> Option<Address> {
     let mark = u128::from(image.stamp.timestamp).to_le_bytes();
     Some(target.memory.find(image.directory(object::pe::IMAGE_DIRECTORY_ENTRY_RESOURCE)?, &mark).next()? + 16)
 }
-
-/// The one candidate. Two are no better than none.
-pub fn only<T>(mut candidates: impl Iterator<Item = T>) -> Option<T> {
-    candidates.next().filter(|_| candidates.next().is_none())
-}
-
-/// The candidate with the highest score above 0. The first wins a tie.
-pub fn best<T: Copy>(candidates: impl Iterator<Item = T>, score: impl Fn(T) -> usize) -> Option<T> {
-    let scored = candidates.map(|candidate| (score(candidate), candidate)).filter(|&(score, _)| score > 0);
-    scored.min_by_key(|&(score, _)| std::cmp::Reverse(score)).map(|(_, candidate)| candidate)
-}

@@ -11,8 +11,8 @@ pub use collectible::LoaderAllocators;
 pub use static_names::StaticNames;
 
 use super::Runtime;
-use super::method_table::Structure;
 use super::reader::{Handle, HandleKind};
+use super::structure::Structure;
 use crate::{Address, Problem, ProblemCode};
 use thread_statics::ThreadStorage;
 
@@ -56,7 +56,11 @@ pub struct Roots {
 
 impl Roots {
     /// Logs a problem for each kind of root that cannot be read.
-    pub fn read(runtime: &Runtime, is_in_pinned_heap: impl Fn(Address) -> bool) -> Self {
+    pub fn read(
+        runtime: &Runtime,
+        is_in_heap: impl Fn(Address) -> bool,
+        is_in_pinned_heap: impl Fn(Address) -> bool,
+    ) -> Self {
         let memory = &runtime.target.memory;
         let handles = runtime.reader.handles();
         if !handles.whole {
@@ -93,7 +97,7 @@ impl Roots {
             }
             None => log_unreadable(runtime, "the finalizer queue"),
         }
-        all.extend(stacks::roots(runtime));
+        all.extend(stacks::roots(runtime, is_in_heap));
         all.retain(|root| !root.target.is_null());
         all.sort_unstable_by_key(|root| (root.source, root.target));
         Self { all, handles, static_storage, thread_storage }
@@ -123,10 +127,10 @@ impl Root {
 /// Where the elements lie, if this is an `object[]`.
 fn object_elements(runtime: &Runtime, array: Address) -> Option<Range<Address>> {
     let (tables, pointer) = (runtime.tables, runtime.tables.layout.pointer);
-    let Structure::Vector(element) = tables.structure(runtime.type_of(array)?)? else { return None };
-    let root_type = tables.ancestry(runtime.type_of(array)?).last()?;
+    let table = runtime.type_of(array)?;
+    let Structure::Vector(element) = tables.structure(table)? else { return None };
     let length = u64::from(tables.memory.u32(array + pointer)?);
-    (element == root_type).then(|| (array + 2 * pointer).span(length * pointer))
+    (element == tables.root(table)).then(|| (array + 2 * pointer).span(length * pointer))
 }
 
 fn log_unreadable(runtime: &Runtime, what: &str) {

@@ -10,13 +10,14 @@ const LARGEST_STACK: u64 = 1 << 31;
 /// A signal's handler runs on a small stack of its own, where the interrupted registers are saved.
 const SIGNAL_STACK: u64 = 1 << 16;
 
-pub fn roots(runtime: &Runtime) -> Vec<Root> {
+pub fn roots(runtime: &Runtime, is_in_heap: impl Fn(Address) -> bool) -> Vec<Root> {
     let registers = runtime.target.registers();
     let mut roots = Vec::new();
-    for thread in runtime.threads().items.iter().filter(|thread| thread.state.is_alive()) {
+    for thread in runtime.live_threads() {
         let exact = runtime.reader.stack_references(thread, &|| runtime.assembly_pages());
         let is_conservative = exact.is_none();
         let mut targets = exact.unwrap_or_else(|| words(runtime, thread, registers.get(&thread.os_id).copied()));
+        targets.retain(|&target| is_in_heap(target));
         targets.sort_unstable();
         targets.dedup();
         let source = Source::Stack { thread: thread.id };

@@ -5,72 +5,107 @@ use rustc_hash::FxHashMap;
 use super::{log_unreadable, object_elements};
 use crate::Address;
 use crate::clr::Runtime;
+use crate::clr::candidates::{SAMPLED_THREADS, best};
 use crate::clr::layout::THREAD_BYTES;
 use crate::clr::reader::{Handle, HandleKind, ManagedThread};
+use crate::target::Memory;
 
 /// More modules, or generic types with thread statics, than this means that a word is no count.
-const MOST_ENTRIES: u64 = 1 << 16;
+const MOST_ENTRIES: u64 = 1 << 14;
 
 pub struct ThreadStorage {
     pub thread: u32,
     pub object: Address,
-    /// The number of the module (up to .NET 8) or of the type (from .NET 9) whose fields it holds.
-    pub index: Option<u64>,
+    pub owner: Owner,
+}
+
+/// Whose fields an array holds, by the runtime's numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Owner {
+    /// From .NET 9.
+    Type(u64),
+    Module(u64),
+    Instantiation {
+        module: u64,
+        number: u64,
+    },
 }
 
 pub fn storage(runtime: &Runtime, handles: &[Handle]) -> Vec<ThreadStorage> {
-    let threads = runtime.threads().items.iter().filter(|thread| thread.state.is_alive());
     if runtime.tables.layout.has_statics_per_type() {
-        let found: Vec<_> = threads.filter_map(|thread| per_type(runtime, thread)).collect();
-        if found.is_empty() {
+        return of_all_threads(runtime, |thread, member| per_type(runtime, thread, member)).unwrap_or_else(|| {
             log_unreadable(runtime, "the thread-static fields");
-        }
-        return found.into_iter().flatten().collect();
+            Vec::new()
+        });
     }
     let strong = handles.iter().filter(|handle| handle.kind == HandleKind::Strong);
     let arrays = strong.filter(|handle| object_elements(runtime, handle.object).is_some());
     let arrays = arrays.map(|handle| (handle.address, handle.object)).collect();
-    threads.filter_map(|thread| per_module(runtime, thread, &arrays)).flatten().collect()
+    // The handles are roots anyway: this only tells whose they are.
+    of_all_threads(runtime, |thread, member| per_module(runtime, thread, member, &arrays)).unwrap_or_default()
 }
 
-/// The thread points at a record of two counts, an array that no handle holds, a table and the thread itself.
-fn per_type(runtime: &Runtime, thread: &ManagedThread) -> Option<Vec<ThreadStorage>> {
+/// `read` tries one member of a thread. All threads have it in the same place, so they vote: one thread alone
+/// could be misled by a stray word, or by the thread that follows it in memory.
+fn of_all_threads(
+    runtime: &Runtime,
+    read: impl Fn(&ManagedThread, Address) -> Option<Vec<ThreadStorage>>,
+) -> Option<Vec<ThreadStorage>> {
+    let at = |offset: u64| {
+        let read = &read;
+        move |thread: &ManagedThread| read(thread, thread.address + offset)
+    };
+    let offset = best((0..THREAD_BYTES).step_by(runtime.tables.layout.pointer as usize), |offset| {
+        let found = runtime.live_threads().take(SAMPLED_THREADS).filter_map(at(offset));
+        found.map(|storage| 1 + usize::from(!storage.is_empty())).sum()
+    })?;
+    Some(runtime.live_threads().filter_map(at(offset)).flatten().collect())
+}
+
+/// The member points at a record of two counts, an array that no handle holds, a table and the thread itself.
+fn per_type(runtime: &Runtime, thread: &ManagedThread, member: Address) -> Option<Vec<ThreadStorage>> {
     const FIRST_INDEX: u64 = 2;
     let (memory, pointer) = (&runtime.target.memory, runtime.tables.layout.pointer);
-    let members = memory.slots(thread.address.span(THREAD_BYTES)).map(|slot| slot.value);
-    let mut records = members.filter(|&record| memory.pointer(record + 8 + 2 * pointer) == Some(thread.address));
-    let types = records.find_map(|record| match memory.pointer(record + 8)?.non_null() {
-        Some(array) => object_elements(runtime, array),
-        None => (memory.u32(record)? == 0).then(Default::default),
-    })?;
+    let record = memory.follow(member)?;
+    memory.pointer(record + 8 + 2 * pointer).filter(|&owner| owner == thread.address)?;
+    let Some(array) = memory.pointer(record + 8)?.non_null() else {
+        return (memory.u32(record)? == 0).then(Vec::new);
+    };
+    let types = object_elements(runtime, array)?;
     let used = memory.slots(types.clone()).filter(|slot| !slot.value.is_null());
-    let index = |slot: Address| Some(slot.since(types.start) / pointer + FIRST_INDEX);
-    Some(used.map(|slot| ThreadStorage { thread: thread.id, object: slot.value, index: index(slot.address) }).collect())
+    let owner = |slot: Address| Owner::Type(slot.since(types.start) / pointer + FIRST_INDEX);
+    Some(used.map(|slot| ThreadStorage { thread: thread.id, object: slot.value, owner: owner(slot.address) }).collect())
 }
 
-/// The thread has a table by module, and its length. Each entry is a table for generic types, its length,
-/// and the handle of the array for the other types. The handles are roots anyway: this only tells whose.
+/// The member is a table by module, and its length. Each entry points at a table for generic types, its length,
+/// and the handle of the array for the other types.
 fn per_module(
     runtime: &Runtime,
     thread: &ManagedThread,
+    member: Address,
     arrays: &FxHashMap<Address, Address>,
 ) -> Option<Vec<ThreadStorage>> {
     let (memory, pointer) = (&runtime.target.memory, runtime.tables.layout.pointer);
-    let table = |place: Address, stride: u64| {
-        let length = memory.pointer(place + pointer).map(|length| length.0).filter(|&length| length < MOST_ENTRIES);
-        let entries = memory.follow(place).zip(length).map(|(start, length)| start.span(length * stride * pointer));
-        entries.into_iter().flat_map(|entries| memory.slots(entries)).map(|slot| slot.value).step_by(stride as usize)
-    };
-    let storage = |handle: Address, index: Option<u64>| {
-        Some(ThreadStorage { thread: thread.id, object: *arrays.get(&memory.pointer(handle)?)?, index })
-    };
-    memory.slots(thread.address.span(THREAD_BYTES)).find_map(|member| {
-        let modules = || (0..).zip(table(member.address, 1)).filter(|(_, module)| !module.is_null());
-        let mut found: Vec<_> =
-            modules().filter_map(|(index, module)| storage(module + 2 * pointer, Some(index))).collect();
-        found.first()?;
-        let generic = modules().flat_map(|(_, module)| table(module, 2)).take(MOST_ENTRIES as usize);
-        found.extend(generic.filter_map(|entry| storage(entry, None)));
-        Some(found)
+    let storage =
+        |handle: Address, owner| Some(ThreadStorage { thread: thread.id, object: *arrays.get(&handle)?, owner });
+    let mut found = Vec::new();
+    for (module, record) in used_entries(memory, member, pointer) {
+        if let Some(handle) = memory.pointer(record + 2 * pointer)?.non_null() {
+            found.push(storage(handle, Owner::Module(module))?);
+        }
+        let generic = used_entries(memory, record, 2 * pointer);
+        found.extend(
+            generic
+                .filter_map(|(number, entry)| storage(memory.follow(entry)?, Owner::Instantiation { module, number })),
+        );
+    }
+    (!found.is_empty()).then_some(found)
+}
+
+/// `place` has a table and its length. Gives each entry's number and first word, unless that is null.
+fn used_entries(memory: &Memory, place: Address, entry_bytes: u64) -> impl Iterator<Item = (u64, Address)> {
+    let length = memory.pointer(place + memory.pointer_size()).filter(|length| length.0 < MOST_ENTRIES);
+    memory.follow(place).zip(length).into_iter().flat_map(move |(start, length)| {
+        (0..length.0).filter_map(move |number| Some((number, memory.follow(start + number * entry_bytes)?)))
     })
 }

@@ -34,7 +34,7 @@ impl<'r, 't> Graph<'r, 't> {
         progress.begin("reading the roots", None);
         let is_in_pinned_heap =
             |address| census.map.span_at(address).is_some_and(|span| span.generation == super::Generation::Poh);
-        let roots = Roots::read(runtime, is_in_pinned_heap);
+        let roots = Roots::read(runtime, |address| census.map.span_at(address).is_some(), is_in_pinned_heap);
         let mut types = Types::read(runtime, census)?;
         let index = ObjectIndex::new(census, runtime.tables.layout.pointer)?;
         let allocators = LoaderAllocators::read(runtime, &roots, &types.method_tables());
