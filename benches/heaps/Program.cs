@@ -13,7 +13,7 @@ static class Program
         Func<int, object> build = args.Length == 2 ? ShapeNamed(args[0]) : null;
         if (build == null || !int.TryParse(args[1], out int size))
         {
-            Console.Error.WriteLine("usage: Heaps mixed|hashed|threads|list|array|tiny|types|sync-blocks|large|fragmented SIZE");
+            Console.Error.WriteLine("usage: Heaps mixed|hashed|threads|list|array|tiny|types|sync-blocks|large|fragmented|shop SIZE");
             return 2;
         }
 
@@ -40,6 +40,7 @@ static class Program
         "sync-blocks" => SyncBlocksShape.Build,
         "large" => LargeShape.Build,
         "fragmented" => FragmentedShape.Build,
+        "shop" => ShopShape.Build,
         _ => null,
     };
 }
