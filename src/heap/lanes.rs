@@ -15,7 +15,7 @@ use crate::clr::Runtime;
 use crate::{Address, Progress};
 
 const LANES: usize = 4;
-const PREFETCHED_BYTES: u64 = 512;
+const PREFETCHED_BYTES: usize = 512;
 const HUGE_OBJECT: u64 = 1 << 20;
 
 /// A part of a span. It may begin at a guess, which the piece before it confirms by landing there.

@@ -11,13 +11,13 @@ pub fn on_all_cores<T: Send>(jobs: usize, work: impl Fn() -> T + Sync) -> Vec<T>
     })
 }
 
-/// Starts to load the byte at `offset`, which need not exist.
+/// Starts to load the entry at `place`, which need not exist.
 #[inline(always)]
-pub fn prefetch(_bytes: &[u8], _offset: u64) {
+pub fn prefetch<T>(_entries: &[T], _place: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch reads nothing, and never faults.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_bytes.as_ptr().wrapping_add(_offset as usize).cast());
+        _mm_prefetch::<_MM_HINT_T0>(_entries.as_ptr().wrapping_add(_place).cast());
     }
 }

@@ -1,21 +1,8 @@
 //! Finds each object's immediate dominator: the nearest object that lies on every path to it from the
 //! roots. This is the semi-NCA algorithm of Georgiadis, Tarjan and Werneck.
 
-use super::search::Starts;
-use crate::heap::graph::{Edges, Id, Spare, zeroed};
-
-/// An object's place in a depth-first walk. 0 stands for the roots together.
-pub type Number = u32;
-
-/// All that the algorithm needs of the graph.
-pub struct DepthFirst {
-    objects: Vec<Id>,
-    parents: Vec<Number>,
-    /// The source and the target of each edge that the walk did not take.
-    other_edges: Vec<[Number; 2]>,
-    /// By object. Kept only for its memory.
-    numbers: Vec<Number>,
-}
+use super::depth_first::{DepthFirst, Number};
+use crate::heap::graph::{Id, Spare, prefetch};
 
 /// Both by number, so that each object comes after its dominator.
 pub struct Dominators {
@@ -23,122 +10,144 @@ pub struct Dominators {
     pub dominators: Vec<Number>,
 }
 
-impl DepthFirst {
-    pub fn walk(edges: &Edges, starts: &Starts) -> Self {
-        let room = edges.object_count() + 1;
-        let (mut numbers, mut objects, mut parents) = (zeroed(room), zeroed(room), zeroed(room));
-        let (mut other_edges, mut unfinished, mut count) = (zeroed(room / 4), Vec::new(), 1);
-        other_edges.clear();
-        for starts in starts {
-            // What an earlier kind of root reaches owes nothing to this kind.
-            let first_of_stage = count;
-            for start in starts {
-                let (mut holder, mut target, mut cursor) = (0, start.object, 0);
-                loop {
-                    match numbers[target as usize] {
-                        0 => {
-                            numbers[target as usize] = count;
-                            (objects[count as usize], parents[count as usize]) = (target, holder);
-                            if cursor != 0 {
-                                unfinished.push((holder, cursor));
-                            }
-                            (holder, cursor) = (count, edges.first(target));
-                            count += 1;
-                        }
-                        number if number >= first_of_stage => other_edges.push([holder, number]),
-                        _ => {}
-                    }
-                    if cursor == 0 {
-                        let Some(resumed) = unfinished.pop() else { break };
-                        (holder, cursor) = resumed;
-                    }
-                    (target, cursor) = edges.follow(cursor);
-                }
-            }
-        }
-        objects.truncate(count as usize);
-        parents.truncate(count as usize);
-        other_edges.shrink_to_fit();
-        Self { objects, parents, other_edges, numbers }
-    }
-
-    pub fn dominators(self, spare: &mut Spare) -> Dominators {
-        let Self { objects, parents: mut dominators, other_edges, numbers } = self;
-        spare.keep([numbers]);
-        let semidominators = semidominators(&dominators, other_edges, spare);
-        // Each object has a far ancestor in the dominator tree. These are spaced as skew binary numbers
-        // are, which makes each climb logarithmic.
-        let (mut depths, mut far) = (spare.take(objects.len()), spare.take(objects.len()));
-        (depths[0], far[0]) = (0, 0);
-        for number in 1..dominators.len() {
-            let (mut above, limit) = (dominators[number] as usize, semidominators[number] as usize);
-            while above > limit {
-                above = if far[above] as usize > limit { far[above] } else { dominators[above] } as usize;
-            }
-            dominators[number] = above as Number;
-            // No climb passes an object that has no child in the walk. The next entry still holds its parent.
-            if dominators.get(number + 1) != Some(&(number as Number)) {
-                continue;
-            }
-            let (next, after_next) = (far[above] as usize, far[far[above] as usize]);
-            let is_even = depths[above] - depths[next] == depths[next] - depths[after_next as usize];
-            depths[number] = depths[above] + 1;
-            far[number] = if is_even { after_next } else { above as Number };
-        }
-        spare.keep([semidominators, depths, far]);
-        Dominators { objects, dominators }
+impl Dominators {
+    pub fn find(mut walk: DepthFirst, spare: &mut Spare) -> Self {
+        let edges = EdgesByTarget::sort(walk.take_other_edges(spare), walk.parents.len(), spare);
+        let semidominators = semidominators(&walk.parents, edges, spare);
+        Self { objects: walk.objects, dominators: climb(walk.parents, semidominators, spare) }
     }
 }
 
-fn semidominators(parents: &[Number], mut edges: Vec<[Number; 2]>, spare: &mut Spare) -> Vec<Number> {
-    // Until an object's turn comes, its entry heads the list of the edges into it, counted from 1.
-    let mut semidominators = spare.zeroed(parents.len());
-    for (place, [_, target]) in (1..).zip(&mut edges) {
-        *target = std::mem::replace(&mut semidominators[*target as usize], place);
+struct EdgesByTarget {
+    /// Where in `sources` those of each target begin.
+    starts: Vec<u32>,
+    sources: Vec<Number>,
+}
+
+impl EdgesByTarget {
+    #[inline(never)]
+    fn sort(edges: Vec<[Number; 2]>, count: usize, spare: &mut Spare) -> Self {
+        let (mut starts, mut sources, mut total) = (spare.zeroed(count), spare.take(edges.len()), 0);
+        for &[_, target] in &edges {
+            starts[target as usize] += 1;
+        }
+        for end in &mut starts {
+            total += *end;
+            *end = total;
+        }
+        for (place, &[source, target]) in edges.iter().enumerate() {
+            if let Some(&[_, later]) = edges.get(place + 32) {
+                prefetch(&starts, later as usize);
+                prefetch(&sources, starts[edges[place + 16][1] as usize] as usize);
+            }
+            starts[target as usize] -= 1;
+            sources[starts[target as usize] as usize] = source;
+        }
+        spare.keep([edges.into_flattened()]);
+        Self { starts, sources }
     }
-    let mut forest =
-        Forest { ancestors: spare.take(parents.len()), lowest: spare.take(parents.len()), path: Vec::new() };
+}
+
+#[inline(never)]
+fn semidominators(parents: &[Number], edges: EdgesByTarget, spare: &mut Spare) -> Vec<Number> {
+    let mut links = spare.take(2 * parents.len());
+    let mut forest = Forest::new(bytemuck::cast_slice_mut(&mut links), parents);
+    // Each entry is read for the last time just before it gets its result.
+    let EdgesByTarget { starts: mut results, sources } = edges;
+    let mut place = sources.len();
     for (number, &parent) in parents.iter().enumerate().skip(1).rev() {
-        let (mut lowest, mut place, current) = (parent, semidominators[number], number as Number);
-        while place != 0 {
-            let [source, next] = edges[place as usize - 1];
-            lowest = lowest.min(if source <= current { source } else { forest.lowest_above(source, current) });
-            place = next;
+        let (mut lowest, start) = (parent, results[number] as usize);
+        while place > start {
+            place -= 1;
+            forest.prefetch(&sources[..place]);
+            lowest = lowest.min(forest.lowest_above(sources[place], number as Number));
         }
-        (semidominators[number], forest.ancestors[number], forest.lowest[number]) = (lowest, parent, lowest);
+        (results[number], forest.links[number].lowest) = (lowest, lowest);
     }
-    spare.keep([forest.ancestors, forest.lowest]);
-    semidominators
+    spare.keep([links, sources]);
+    results
 }
 
-/// For each object that has had its turn: an ancestor, and the lowest semidominator on the way there.
-struct Forest {
-    ancestors: Vec<Number>,
-    lowest: Vec<Number>,
+/// An object's dominator is the first at or before its semidominator on the way up from its parent.
+#[inline(never)]
+fn climb(parents: Vec<Number>, semidominators: Vec<Number>, spare: &mut Spare) -> Vec<Number> {
+    let mut dominators = parents;
+    // Each object has a far ancestor in the dominator tree. These are spaced as skew binary numbers
+    // are, which makes each climb logarithmic.
+    let mut room = spare.take(2 * dominators.len());
+    let (depths, far) = room.split_at_mut(dominators.len());
+    (depths[0], far[0]) = (0, 0);
+    for number in 1..dominators.len() {
+        let (mut above, limit) = (dominators[number] as usize, semidominators[number] as usize);
+        while above > limit {
+            above = if far[above] as usize > limit { far[above] } else { dominators[above] } as usize;
+        }
+        dominators[number] = above as Number;
+        // No climb passes an object that has no child in the walk. The next entry still holds its parent.
+        if dominators.get(number + 1) != Some(&(number as Number)) {
+            continue;
+        }
+        let (next, after_next) = (far[above] as usize, far[far[above] as usize]);
+        let is_even = depths[above] - depths[next] == depths[next] - depths[after_next as usize];
+        depths[number] = depths[above] + 1;
+        far[number] = if is_even { after_next } else { above as Number };
+    }
+    spare.keep([room, semidominators]);
+    dominators
+}
+
+struct Forest<'f> {
+    links: &'f mut [Link],
     path: Vec<Number>,
 }
 
-impl Forest {
+/// An ancestor, and the lowest semidominator on the way there. Until an object's turn, that is its own number.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Link {
+    ancestor: Number,
+    lowest: Number,
+}
+
+impl<'f> Forest<'f> {
+    fn new(links: &'f mut [Link], parents: &[Number]) -> Self {
+        for (link, (lowest, &ancestor)) in links.iter_mut().zip((0..).zip(parents)) {
+            *link = Link { ancestor, lowest };
+        }
+        Self { links, path: Vec::new() }
+    }
+
     /// The lowest semidominator among `source` and its ancestors that come after `current`. Shortens the way up.
     #[inline(always)]
     fn lowest_above(&mut self, mut source: Number, current: Number) -> Number {
-        while self.ancestors[source as usize] > current {
+        while self.links[source as usize].ancestor > current {
             self.path.push(source);
-            source = self.ancestors[source as usize];
+            source = self.links[source as usize].ancestor;
         }
-        let (top, mut lowest) = (self.ancestors[source as usize], self.lowest[source as usize]);
+        let mut top = self.links[source as usize];
         while let Some(below) = self.path.pop() {
-            lowest = lowest.min(self.lowest[below as usize]);
-            (self.ancestors[below as usize], self.lowest[below as usize]) = (top, lowest);
+            top.lowest = top.lowest.min(self.links[below as usize].lowest);
+            self.links[below as usize] = top;
         }
-        lowest
+        top.lowest
+    }
+
+    /// Loads the first three steps of the ways up that come next, which are those from the end of `sources`.
+    #[inline(always)]
+    fn prefetch(&self, sources: &[Number]) {
+        let Some(next) = sources.last_chunk::<36>() else { return };
+        let up = |number: Number| self.links[number as usize].ancestor;
+        for number in [next[0], up(next[12]), up(up(next[24]))] {
+            prefetch(&self.links, number as usize);
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::search::{Search, Start};
+    use super::super::search::{Search, Start, Starts};
     use super::*;
+    use crate::heap::graph::Edges;
 
     /// What `roots` reach without entering `closed`.
     fn reach(lists: &[Vec<Id>], roots: &[Id], closed: impl Fn(Id) -> bool) -> Vec<bool> {
@@ -169,7 +178,7 @@ mod tests {
             let (edges, starts) = (Edges::of(&lists), starts([&exact, &conservative]));
             let mut spare = Spare::default();
             spare.keep([(); 3].map(|()| (0..=count).map(|_| random.u32(..)).collect()));
-            let Dominators { objects, dominators } = DepthFirst::walk(&edges, &starts).dominators(&mut spare);
+            let Dominators { objects, dominators } = Dominators::find(DepthFirst::walk(&edges, &starts), &mut spare);
             let search = Search::whole(&edges, &starts);
             let surely = reach(&lists, &exact, |_| false);
             let live_without = |gone: Option<Id>| {
@@ -202,7 +211,7 @@ mod tests {
         lists[0].extend(LENGTH..2 * LENGTH);
         lists[LENGTH as usize - 1].extend(LENGTH..2 * LENGTH);
         let Dominators { objects, dominators } =
-            DepthFirst::walk(&Edges::of(&lists), &starts([&[0], &[]])).dominators(&mut Spare::default());
+            Dominators::find(DepthFirst::walk(&Edges::of(&lists), &starts([&[0], &[]])), &mut Spare::default());
         for (&object, &dominator) in objects.iter().zip(&dominators).skip(2) {
             assert_eq!(objects[dominator as usize], if object < LENGTH { object - 1 } else { 0 });
         }

@@ -1,5 +1,6 @@
 //! What keeps the memory alive.
 
+mod depth_first;
 mod dominators;
 mod groups;
 mod paths;
@@ -16,7 +17,8 @@ use crate::heap::graph::{Bits, Graph, Id, Kinds, Spare, StoredGraph};
 use crate::heap::{Census, Generation};
 use crate::report::{Amount, Kind, Reachability, RetainedReport, Retention, RootedGroup, RootsReport, RootsResult};
 use crate::{Address, Error, ErrorCode, Problem, ProblemCode, Result};
-use dominators::DepthFirst;
+use depth_first::DepthFirst;
+use dominators::Dominators;
 use paths::Paths;
 use retainers::Retainers;
 use search::{Search, Start, Starts};
@@ -48,7 +50,7 @@ impl Session<'_, '_> {
         spare.keep(edges.into_columns());
         self.progress.begin("finding dominators", None);
         let (tree, (generations, waste)) = side_by_side(
-            || Tree::new(walk.dominators(&mut spare), spare, &kinds, graph.types.all.len()),
+            || Tree::new(Dominators::find(walk, &mut spare), spare, &kinds),
             || {
                 let reached = &search.reached;
                 (reachability(&graph, census, &kinds, reached), waste::measure(&graph, census, &kinds, reached))

@@ -85,14 +85,13 @@ impl Retainers<'_, '_, '_> {
     /// By the type's number. Leaves `tally` blank, as it was.
     fn by_type(&self, nodes: impl Iterator<Item = Node>, tally: &mut [Amount]) -> Vec<(u32, Amount)> {
         let mut seen = Vec::new();
-        for object in nodes.map(|node| self.tree.object(node)) {
-            let number = self.kinds.type_number(object);
+        for (number, size) in nodes.map(|node| self.kinds.describe(self.tree.kind(node))) {
             let amount = &mut tally[number as usize];
             if amount.objects == 0 {
                 seen.push(number);
             }
             amount.objects += 1;
-            amount.bytes += self.kinds.size(object);
+            amount.bytes += size;
         }
         seen.into_iter().map(|number| (number, std::mem::take(&mut tally[number as usize]))).collect()
     }

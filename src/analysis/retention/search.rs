@@ -57,6 +57,10 @@ impl Search {
             search.exact_count = search.count;
             search.start(starts);
             while next < search.count {
+                if let Some(&later) = search.objects().get(next + 32) {
+                    edges.prefetch_first(later);
+                    edges.prefetch_references(search.objects[next + 16]);
+                }
                 let mut cursor = edges.first(search.objects[next]);
                 while cursor != 0 {
                     let (target, after) = edges.follow(cursor);
@@ -87,7 +91,11 @@ impl Search {
                 let object = references.object_of(search.objects[place])?;
                 targets.clear();
                 references.gather(search.objects[place], object, &mut targets);
-                graph.index.ids(targets.addresses()).flatten().for_each(|target| search.reach(target, place as Place));
+                targets
+                    .addresses()
+                    .iter()
+                    .filter_map(|&target| graph.index.id(target))
+                    .for_each(|target| search.reach(target, place as Place));
                 if search.count > graph.index.len() / OBJECTS_PER_STEP {
                     return None;
                 }

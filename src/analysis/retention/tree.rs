@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::dominators::Dominators;
-use crate::heap::graph::{Id, Kinds, Spare};
+use crate::heap::graph::{Id, Kind, Kinds, Spare};
 use crate::report::Amount;
 
 /// A place in the layout.
@@ -13,9 +13,9 @@ pub type Node = u32;
 pub const TOP: Node = 0;
 
 pub struct Tree {
-    objects: Vec<Id>,
-    /// The number of nodes in each subtree.
-    counts: Vec<u32>,
+    /// For each node, its object and the number of nodes in its subtree.
+    entries: Vec<u32>,
+    kinds: Vec<Kind>,
     bytes: RunningTotal,
     /// By the type's number.
     pub types: Vec<TypeShare>,
@@ -29,8 +29,9 @@ struct RunningTotal {
 }
 
 impl RunningTotal {
-    fn of(sizes: impl Iterator<Item = u64>, mut low_halves: Vec<u32>) -> Self {
-        let (mut total, mut carries) = (0, Vec::new());
+    /// The sizes are those from the node after the top on.
+    fn of(sizes: impl ExactSizeIterator<Item = u64>, spare: &mut Spare) -> Self {
+        let (mut total, mut carries, mut low_halves) = (0, Vec::new(), spare.take(1 + sizes.len()));
         low_halves[0] = 0;
         for (node, (size, low_half)) in (1..).zip(sizes.zip(&mut low_halves[1..])) {
             total += size;
@@ -57,37 +58,27 @@ pub struct TypeShare {
 }
 
 impl Tree {
-    pub fn new(found: Dominators, mut spare: Spare, kinds: &Kinds, type_count: usize) -> Self {
-        let (Dominators { objects: by_number, dominators }, length) = (&found, found.objects.len());
-        let mut descendants = spare.zeroed(length);
-        for number in (1..length).rev() {
-            descendants[dominators[number] as usize] += descendants[number] + 1;
+    #[inline(never)]
+    pub fn new(found: Dominators, mut spare: Spare, kinds: &Kinds) -> Self {
+        let entries = lay_out(found, &mut spare);
+        let mut by_node = spare.take(entries.len() / 2);
+        for (kind, &[object, _]) in by_node.iter_mut().zip(entries.as_chunks().0).skip(1) {
+            *kind = kinds.of(object);
         }
-        let (mut objects, mut counts) = (spare.take(length), spare.take(length));
-        counts[TOP as usize] = length as u32;
-        // Once an object is placed, its entry says where its next child goes.
-        let mut next_child = descendants;
-        next_child[0] = TOP + 1;
-        for number in 1..length {
-            let (dominator, count) = (dominators[number] as usize, next_child[number] + 1);
-            let node = next_child[dominator];
-            (next_child[dominator], next_child[number]) = (node + count, node + 1);
-            (objects[node as usize], counts[node as usize]) = (by_number[number], count);
-        }
-        spare.keep([next_child]);
-
-        let bytes = RunningTotal::of(objects[1..].iter().map(|&object| kinds.size(object)), spare.take(length));
-        let mut tree = Self { objects, counts, bytes, types: Vec::new() };
-        tree.types = tree.shares(kinds, type_count);
+        let bytes = RunningTotal::of(by_node[1..].iter().map(|&kind| kinds.describe(kind).1), &mut spare);
+        let mut tree = Self { entries, kinds: by_node, bytes, types: Vec::new() };
+        tree.types = tree.shares(kinds);
         tree
     }
 
-    fn shares(&self, kinds: &Kinds, type_count: usize) -> Vec<TypeShare> {
-        let mut shares = vec![TypeShare::default(); type_count];
+    #[inline(never)]
+    fn shares(&self, kinds: &Kinds) -> Vec<TypeShare> {
+        let mut shares = vec![TypeShare::default(); kinds.type_count()];
         for node in self.subtree(TOP) {
-            let share = &mut shares[kinds.type_number(self.object(node)) as usize];
+            let (type_number, size) = kinds.describe(self.kind(node));
+            let share = &mut shares[type_number as usize];
             share.own.objects += 1;
-            share.own.bytes += kinds.size(self.object(node));
+            share.own.bytes += size;
             if node >= share.counted_to {
                 share.retained_bytes += self.retained(node).bytes;
                 share.counted_to = self.subtree(node).end;
@@ -97,14 +88,19 @@ impl Tree {
     }
 
     #[inline(always)]
+    pub fn kind(&self, node: Node) -> Kind {
+        self.kinds[node as usize]
+    }
+
+    #[inline(always)]
     pub fn object(&self, node: Node) -> Id {
-        self.objects[node as usize]
+        self.entries[2 * node as usize]
     }
 
     /// The node, unless it is the top, and all below it.
     #[inline(always)]
     pub fn subtree(&self, node: Node) -> Range<Node> {
-        node.max(TOP + 1)..node + self.counts[node as usize]
+        node.max(TOP + 1)..node + self.entries[2 * node as usize + 1]
     }
 
     #[inline(always)]
@@ -119,6 +115,29 @@ impl Tree {
     }
 }
 
+#[inline(never)]
+fn lay_out(Dominators { objects: by_number, dominators }: Dominators, spare: &mut Spare) -> Vec<u32> {
+    let length = by_number.len();
+    let mut descendants = spare.zeroed(length);
+    for number in (1..length).rev() {
+        descendants[dominators[number] as usize] += descendants[number] + 1;
+    }
+    let mut room = spare.take(2 * length);
+    let (entries, _) = room.as_chunks_mut();
+    entries[TOP as usize] = [0, length as u32];
+    // Once an object is placed, its entry says where its next child goes.
+    let mut next_child = descendants;
+    next_child[0] = TOP + 1;
+    for number in 1..length {
+        let (dominator, count) = (dominators[number] as usize, next_child[number] + 1);
+        let node = next_child[dominator];
+        (next_child[dominator], next_child[number]) = (node + count, node + 1);
+        entries[node as usize] = [by_number[number], count];
+    }
+    spare.keep([next_child, by_number]);
+    room
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -126,7 +145,7 @@ mod tests {
     #[test]
     fn totals_are_exact_past_four_gibibytes() {
         let sizes = [24, u64::from(u32::MAX) - 24, 1, 17 << 30, 24, 1 << 32];
-        let total = RunningTotal::of(sizes.into_iter(), vec![0; sizes.len() + 1]);
+        let total = RunningTotal::of(sizes.into_iter(), &mut Spare::default());
         for node in 0..=sizes.len() {
             assert_eq!(total.through(node as Node), sizes[..node].iter().sum::<u64>());
         }

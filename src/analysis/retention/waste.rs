@@ -8,14 +8,16 @@ use rustc_hash::FxSeededState;
 
 use crate::Address;
 use crate::clr::roots::Source;
-use crate::heap::graph::{Bits, Graph, Id, Kinds, ObjectIndex, References};
+use crate::heap::graph::{Bits, Graph, Id, Kinds, ObjectIndex, References, prefetch, zeroed};
 use crate::heap::{Census, Generation};
 use crate::report::{Amount, DuplicateString, DuplicateStrings, Waste};
 
 const STRINGS_LISTED: usize = 10;
 const STRINGS_PREFETCHED: usize = 12;
+const STRINGS_IN_A_BATCH: usize = 64;
 const CHARACTERS_SHOWN: u64 = 200;
 
+#[inline(never)]
 pub fn measure(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bits) -> Waste {
     let rooted = |source: Source| {
         let roots = graph.roots.all.iter().filter(|root| root.source == source);
@@ -45,16 +47,17 @@ fn duplicate_strings(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bi
         // Which objects are strings cannot be predicted, so each is written and most are overwritten.
         let mut count = 0;
         strings.resize(strings.len().max(block.ids.len()), (0, Address::NULL));
-        block.for_each(|id, address| {
+        graph.index.for_each_in(block, |id, address| {
             strings[count] = (id, address);
             count += usize::from((kinds.type_number(id) == number) & reached.contains(id));
         });
         for (place, &(id, address)) in strings[..count].iter().enumerate() {
             let (_, later) = strings[(place + STRINGS_PREFETCHED).min(count - 1)];
             [later, later + 64].into_iter().for_each(|line| texts.reader.prefetch(line));
-            texts.count(id, address);
+            texts.add(id, address);
         }
     }
+    texts.count_waiting();
 
     let mut repeated = texts.repeated;
     let wasted =
@@ -89,6 +92,15 @@ struct Texts<'g> {
     /// Open addressing. Each is a tag from the hash, never 0, and an object or a place in `repeated`.
     slots: Vec<[u32; 2]>,
     repeated: Vec<Repeated<'g>>,
+    /// Strings whose slots are being loaded.
+    waiting: Vec<Hashed<'g>>,
+}
+
+struct Hashed<'g> {
+    string: Id,
+    text: Cow<'g, [u8]>,
+    tag: u32,
+    home: usize,
 }
 
 impl<'g> Texts<'g> {
@@ -101,16 +113,31 @@ impl<'g> Texts<'g> {
             earlier_reader: graph.references(),
             // An unknown seed keeps a dump from making its strings collide.
             hasher: FxSeededState::with_seed(RandomState::new().hash_one(()) as usize),
-            slots: vec![[0; 2]; most + most / 2 + 1],
+            slots: zeroed(most + most / 2 + 1),
             repeated: Vec::new(),
+            waiting: Vec::new(),
         }
     }
 
-    fn count(&mut self, string: Id, address: Address) {
+    fn add(&mut self, string: Id, address: Address) {
         let Some(text) = self.reader.text(address) else { return };
         let hash = self.hasher.hash_one(&text);
         let tag = (hash >> 32) as u32 | 1;
         let home = ((u64::from(hash as u32) * self.slots.len() as u64) >> 32) as usize;
+        prefetch(&self.slots, home);
+        self.waiting.push(Hashed { string, text, tag, home });
+        if self.waiting.len() == STRINGS_IN_A_BATCH {
+            self.count_waiting();
+        }
+    }
+
+    fn count_waiting(&mut self) {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        waiting.drain(..).for_each(|string| self.count(string));
+        self.waiting = waiting;
+    }
+
+    fn count(&mut self, Hashed { string, text, tag, home }: Hashed<'g>) {
         for slot in (home..self.slots.len()).chain(0..home) {
             match self.slots[slot] {
                 [0, _] => return self.slots[slot] = [tag, string],

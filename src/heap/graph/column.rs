@@ -2,16 +2,31 @@
 
 /// Zeros that take up memory only once they are written.
 pub fn zeroed<T: Copy + Default>(length: usize) -> Vec<T> {
-    let column = vec![T::default(); length];
+    in_huge_pages(vec![T::default(); length])
+}
+
+pub fn with_room<T>(capacity: usize) -> Vec<T> {
+    in_huge_pages(Vec::with_capacity(capacity))
+}
+
+/// Faulting in small pages would take longer than filling them.
+fn in_huge_pages<T>(column: Vec<T>) -> Vec<T> {
     #[cfg(target_os = "linux")]
-    if size_of_val(&*column) >= 1 << 22 {
-        // Faulting in small pages would take longer than filling them.
-        let start = column.as_ptr().map_addr(|address| address & !0xfff);
-        let bytes = column.as_ptr_range().end.addr() - start.addr();
+    if let bytes @ 0x40_0000.. = column.capacity() * size_of::<T>() {
+        let lead = column.as_ptr().addr() % 0x1000;
+        let start = column.as_ptr().wrapping_byte_sub(lead).cast_mut().cast();
         // SAFETY: this advice changes no contents, and the range is mapped. It does no harm if it is refused.
-        unsafe { libc::madvise(start.cast_mut().cast(), bytes, libc::MADV_HUGEPAGE) };
+        unsafe { libc::madvise(start, lead + bytes, libc::MADV_HUGEPAGE) };
     }
     column
+}
+
+/// For a condition that cannot be predicted: it takes no branch.
+#[inline(always)]
+pub fn push_if<T>(column: &mut Vec<T>, entry: T, condition: bool) {
+    let length = column.len();
+    column.push(entry);
+    column.truncate(length + usize::from(condition));
 }
 
 /// Arrays that have served their purpose. Using them again spares faulting in fresh memory.
@@ -25,9 +40,12 @@ impl Spare {
 
     /// What it holds is left over, and must be overwritten.
     pub fn take(&mut self, length: usize) -> Vec<u32> {
-        let Some(place) = self.0.iter().position(|column| column.capacity() >= length) else { return zeroed(length) };
-        let mut column = self.0.swap_remove(place);
+        let nearest = (0..self.0.len()).min_by_key(|&place| self.0[place].len().abs_diff(length));
+        let mut column = nearest.map(|place| self.0.swap_remove(place)).unwrap_or_default();
+        column.reserve_exact(length.saturating_sub(column.len()));
+        column = in_huge_pages(column);
         column.resize(length, 0);
+        column.shrink_to_fit();
         column
     }
 
@@ -43,7 +61,7 @@ pub struct Bits(Vec<u64>);
 
 impl Bits {
     pub fn new(length: usize) -> Self {
-        Self(vec![0; length.div_ceil(64)])
+        Self(zeroed(length.div_ceil(64)))
     }
 
     #[inline(always)]

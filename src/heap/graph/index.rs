@@ -2,9 +2,8 @@
 //! is the count of the bits before its own.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::column::ones;
+use super::column::{ones, with_room};
 use crate::heap::{Census, Generation};
 use crate::{Address, Error, ErrorCode, Result};
 
@@ -12,11 +11,16 @@ pub type Id = u32;
 
 /// Leaves a bit of each number free.
 const MOST_OBJECTS: u64 = (1 << 31) - 2;
+const STRETCH_BYTES: u64 = 1 << 17;
 
 pub struct ObjectIndex {
     /// In order of address.
     pub blocks: Vec<Block>,
-    starts: Vec<Address>,
+    cells: Vec<Cell>,
+    /// For each stretch of addresses, modulo their number, a block that lies there. References lead all over
+    /// the heap, and a search for each would take most of the time.
+    hints: Vec<u32>,
+    word_shift: u32,
 }
 
 /// The objects of one run.
@@ -24,56 +28,22 @@ pub struct Block {
     pub start: Address,
     pub generation: Generation,
     pub ids: Range<Id>,
-    word_shift: u32,
-    bits: Arc<[u64]>,
-    /// How many objects of this block come before each entry of `bits`.
-    before: Vec<u32>,
+    cells: Range<usize>,
 }
 
-impl Block {
-    #[inline(always)]
-    pub fn id(&self, address: Address) -> Option<Id> {
-        // A misaligned address becomes a huge number.
-        let word = address.0.wrapping_sub(self.start.0).rotate_right(self.word_shift);
-        let entry = usize::try_from(word / 64).ok()?;
-        let through = self.bits.get(entry)? << (63 - word % 64);
-        (through >> 63 == 1).then(|| self.ids.start + self.before[entry] + through.count_ones() - 1)
-    }
+/// The bits of 64 words. The count lies beside them, so that both cost one cache miss.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Cell {
+    bits: u64,
+    first: Id,
+}
 
+impl Cell {
+    /// Leaves the bits up to that of `word`, which becomes the highest.
     #[inline(always)]
-    fn address(&self, entry: usize, bit: u32) -> Address {
-        self.start + ((64 * entry as u64 + u64::from(bit)) << self.word_shift)
-    }
-
-    fn address_of(&self, id: Id) -> Address {
-        let place = id - self.ids.start;
-        let entry = self.before.partition_point(|&before| before <= place) - 1;
-        self.address(entry, ones(self.bits[entry]).nth((place - self.before[entry]) as usize).unwrap_or(0))
-    }
-
-    #[inline(always)]
-    pub fn for_each(&self, mut visit: impl FnMut(Id, Address)) {
-        // Gathering a batch without a branch on each bit spares a misprediction for each entry.
-        const BATCH: usize = 64;
-        let (mut id, mut words) = (self.ids.start, [0_u16; 64 * BATCH + 64]);
-        for (batch, entries) in self.bits.chunks(BATCH).enumerate() {
-            let mut count = 0;
-            for (entry, &bits) in (0..).zip(entries) {
-                let (mut left, mut place) = (bits, count);
-                while left != 0 {
-                    for word in &mut words[place..place + 16] {
-                        *word = 64 * entry + left.trailing_zeros() as u16;
-                        left &= left.wrapping_sub(1);
-                    }
-                    place += 16;
-                }
-                count += bits.count_ones() as usize;
-            }
-            for &word in &words[..count] {
-                visit(id, self.address(batch * BATCH, word.into()));
-                id += 1;
-            }
-        }
+    fn through(self, word: u64) -> u64 {
+        self.bits << (63 - word % 64)
     }
 }
 
@@ -87,26 +57,30 @@ impl ObjectIndex {
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
         assert_eq!(census.starts.len(), census.runs.len(), "the census needs Collect::with_starts");
-        let mut count = 0;
-        let blocks = census.runs.iter().zip(&census.starts).map(|(run, bits)| {
-            let first = count;
-            let before = bits.iter().map(|bits| {
-                let before = count - first;
+        let (mut blocks, mut count) = (Vec::new(), 0);
+        let mut cells = with_room(census.starts.iter().map(|bits| bits.len()).sum());
+        for (run, starts) in census.runs.iter().zip(&census.starts) {
+            let (first_id, first_cell) = (count, cells.len());
+            cells.extend(starts.iter().map(|&bits| {
+                let cell = Cell { bits, first: count };
                 count += bits.count_ones();
-                before
-            });
-            let (before, bits) = (before.collect(), bits.clone());
-            Block {
-                start: run.range.start,
-                generation: run.generation,
-                ids: first..count,
-                word_shift: pointer.ilog2(),
-                bits,
-                before,
-            }
-        });
-        let blocks: Vec<Block> = blocks.filter(|block| !block.ids.is_empty()).collect();
-        Ok(Self { starts: blocks.iter().map(|block| block.start).collect(), blocks })
+                cell
+            }));
+            let (ids, cells) = (first_id..count, first_cell..cells.len());
+            blocks.push(Block { start: run.range.start, generation: run.generation, ids, cells });
+        }
+        blocks.retain(|block| !block.ids.is_empty());
+
+        let stretches = |block: &Block| {
+            let end = block.start + 64 * pointer * block.cells.len() as u64;
+            block.start.0 / STRETCH_BYTES..=end.0 / STRETCH_BYTES
+        };
+        let mut hints = vec![0; (4 * blocks.iter().flat_map(stretches).count()).next_power_of_two()];
+        let mask = hints.len() - 1;
+        for (place, block) in (0..).zip(&blocks) {
+            stretches(block).for_each(|stretch| hints[stretch as usize & mask] = place);
+        }
+        Ok(Self { blocks, cells, hints, word_shift: pointer.ilog2() })
     }
 
     pub fn len(&self) -> usize {
@@ -118,40 +92,80 @@ impl ObjectIndex {
     }
 
     /// The only block that could hold `address`.
+    fn block_at(&self, address: Address) -> Option<&Block> {
+        self.blocks.get(self.blocks.partition_point(|block| block.start <= address).checked_sub(1)?)
+    }
+
     #[inline(always)]
-    pub fn block_at(&self, address: Address) -> Option<&Block> {
-        self.blocks.get(self.starts.partition_point(|&start| start <= address).checked_sub(1)?)
+    fn likely_block(&self, address: Address) -> Option<&Block> {
+        self.blocks.get(self.hints[(address.0 / STRETCH_BYTES) as usize & (self.hints.len() - 1)] as usize)
     }
 
     /// The object that begins at `address`.
     #[inline(always)]
     pub fn id(&self, address: Address) -> Option<Id> {
-        self.block_at(address)?.id(address)
-    }
-
-    /// The same for each of many addresses, of which neighbours are mostly in one block.
-    #[inline(always)]
-    pub fn ids(&self, addresses: &[Address]) -> impl Iterator<Item = Option<Id>> {
-        let mut block = self.blocks.first();
-        addresses.iter().map(move |&address| {
-            block.and_then(|block| block.id(address)).or_else(|| {
-                block = self.block_at(address);
-                block?.id(address)
-            })
+        self.id_in(self.likely_block(address)?, address).or_else(|| {
+            std::hint::cold_path();
+            self.id_in(self.block_at(address)?, address)
         })
     }
 
-    pub fn address(&self, id: Id) -> Address {
-        self.blocks[self.blocks.partition_point(|block| block.ids.end <= id)].address_of(id)
+    #[inline(always)]
+    fn id_in(&self, block: &Block, address: Address) -> Option<Id> {
+        // A misaligned address becomes a huge number.
+        let word = address.0.wrapping_sub(block.start.0).rotate_right(self.word_shift);
+        let cell = *self.cells[block.cells.clone()].get(usize::try_from(word / 64).ok()?)?;
+        (cell.through(word) >> 63 == 1).then(|| cell.first + cell.through(word).count_ones() - 1)
     }
 
-    pub(super) fn at_or_before(&self, address: Address) -> Option<(Id, Address)> {
+    /// Readies a call of [`Self::id`].
+    #[inline(always)]
+    pub fn prefetch(&self, address: Address) {
+        if let Some(block) = self.likely_block(address) {
+            let cell = address.0.wrapping_sub(block.start.0) >> self.word_shift >> 6;
+            super::prefetch(&self.cells, block.cells.start.wrapping_add(cell as usize));
+        }
+    }
+
+    pub fn address(&self, id: Id) -> Address {
+        let block = &self.blocks[self.blocks.partition_point(|block| block.ids.end <= id)];
+        let cells = &self.cells[block.cells.clone()];
+        let place = cells.partition_point(|cell| cell.first <= id) - 1;
+        let bit = ones(cells[place].bits).nth((id - cells[place].first) as usize).unwrap_or(0);
+        block.start + ((64 * place as u64 + u64::from(bit)) << self.word_shift)
+    }
+
+    /// The last object that begins at or before `address`, in the same block.
+    pub(super) fn at_or_before(&self, address: Address) -> Option<Id> {
         let block = self.block_at(address)?;
         // The bits may stop short of the end of a huge last object.
-        let word = (address.since(block.start) >> block.word_shift).min(64 * block.bits.len() as u64 - 1);
-        let entry = usize::try_from(word / 64).ok()?;
-        let through = (block.bits.get(entry)? << (63 - word % 64)).count_ones();
-        let id = block.ids.start + (block.before[entry] + through).checked_sub(1)?;
-        Some((id, block.address_of(id)))
+        let word = (address.since(block.start) >> self.word_shift).min(64 * block.cells.len() as u64 - 1);
+        let cell = self.cells[block.cells.start + (word / 64) as usize];
+        (cell.first + cell.through(word).count_ones()).checked_sub(1).filter(|id| block.ids.contains(id))
+    }
+
+    #[inline(always)]
+    pub fn for_each_in(&self, block: &Block, mut visit: impl FnMut(Id, Address)) {
+        // Gathering a batch without a branch on each bit spares a misprediction for each cell.
+        const BATCH: usize = 64;
+        let (mut id, mut words) = (block.ids.start, [0_u16; 64 * BATCH + 64]);
+        for (first_word, cells) in (0..).step_by(64 * BATCH).zip(self.cells[block.cells.clone()].chunks(BATCH)) {
+            let mut count = 0;
+            for (cell, &Cell { bits, .. }) in (0..).zip(cells) {
+                let (mut left, mut place) = (bits, count);
+                while left != 0 {
+                    for word in &mut words[place..place + 12] {
+                        *word = 64 * cell + left.trailing_zeros() as u16;
+                        left &= left.wrapping_sub(1);
+                    }
+                    place += 12;
+                }
+                count += bits.count_ones() as usize;
+            }
+            for &word in &words[..count] {
+                visit(id, block.start + ((first_word + u64::from(word)) << self.word_shift));
+                id += 1;
+            }
+        }
     }
 }

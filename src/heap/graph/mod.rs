@@ -1,15 +1,20 @@
 //! The heap as a graph: objects numbered in order of address, and the references between them.
 
 mod column;
+mod edges;
 mod index;
+mod kinds;
 mod references;
 mod stored;
 mod types;
 
-pub use column::{Bits, Spare, zeroed};
+pub use super::machine::prefetch;
+pub use column::{Bits, Spare, push_if, with_room, zeroed};
+pub use edges::{Cursor, Edges};
 pub use index::{Id, ObjectIndex};
+pub use kinds::{Kind, Kinds};
 pub use references::{Link, References, Targets};
-pub use stored::{Edges, Kinds, StoredGraph};
+pub use stored::StoredGraph;
 pub use types::Types;
 
 use super::Census;
@@ -55,7 +60,8 @@ impl<'r, 't> Graph<'r, 't> {
 
     /// The object that `address` lies in.
     pub fn containing(&self, address: Address) -> Option<Id> {
-        let (id, start) = self.index.at_or_before(address)?;
-        (address.since(start) < self.references().object(start)?.size()).then_some(id)
+        let id = self.index.at_or_before(address)?;
+        let object = self.references().object_of(id)?;
+        (address.since(object.address) < object.size()).then_some(id)
     }
 }

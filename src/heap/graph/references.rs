@@ -91,7 +91,7 @@ impl<'g> References<'g> {
 
     #[inline(always)]
     pub fn prefetch(&self, address: Address) {
-        prefetch(&self.window, address.0.wrapping_sub(self.window_start.0));
+        prefetch(&self.window, address.0.wrapping_sub(self.window_start.0) as usize);
     }
 
     /// The length and the characters of the string at `address`.
