@@ -8,6 +8,7 @@ pub type Number = u32;
 
 /// How many references of one object are looked at together, so that their cache misses overlap.
 const BATCH: usize = 64;
+const FEW_FIELDS: usize = 4;
 /// In a step's holder, marks that the step goes on with that holder's references.
 const RESUME: Number = 1 << 31;
 
@@ -52,18 +53,22 @@ impl DepthFirst {
                     continue;
                 };
                 let (bottom, mut left) = (steps.len(), BATCH);
-                while cursor != 0 {
-                    if left == 0 {
-                        steps.insert(bottom, [RESUME | holder, cursor]);
-                        break;
-                    }
+                while cursor != 0 && left != 0 {
                     let target;
                     (target, cursor) = edges.follow(cursor);
                     let is_seen = seen.contains(target);
+                    edges.prefetch_first(target);
                     edges.prefetch_references(std::hint::select_unpredictable(is_seen, 0, target));
                     push_if(&mut other_edges, [holder, target], is_seen);
                     push_if(&mut steps, [holder, target], !is_seen);
                     left -= 1;
+                }
+                // Going through an array in order mostly goes through memory in order.
+                if steps.len() > bottom + FEW_FIELDS {
+                    steps[bottom..].reverse();
+                }
+                if cursor != 0 {
+                    steps.insert(bottom, [RESUME | holder, cursor]);
                 }
             }
         }

@@ -55,7 +55,8 @@ pub fn by_path(graph: &Graph, kinds: &Kinds, search: &Search, wanted: &[bool]) -
             }
             Holder::Object(holder) => {
                 let is_array = graph.types.all[type_at(holder) as usize].shape.component_size != 0;
-                let field = (!is_array).then(|| references.link(search.objects()[holder as usize], object)).flatten();
+                let field =
+                    (!is_array).then(|| references.link_between(search.objects()[holder as usize], object)).flatten();
                 Origin::Route { route: route_at[holder as usize], field }
             }
         };

@@ -58,7 +58,7 @@ impl Session<'_, '_> {
         );
         self.progress.begin("naming retainers", None);
         log_dangling(&graph, &search, &dangling);
-        let retainers = Retainers { tree: &tree, kinds: &kinds, paths: &Paths::new(&graph, &search) };
+        let retainers = Retainers { tree: &tree, kinds: &kinds, paths: &Paths::new(&graph, &search, Some(&kinds)) };
         Ok(Retention {
             reachable: generations.values().map(|generation| generation.reachable).sum(),
             unreachable: generations.values().map(|generation| generation.unreachable).sum(),
@@ -78,12 +78,15 @@ impl Session<'_, '_> {
         })?;
         self.progress.begin("following references", None);
         let starts = starts(&graph);
-        let search = match Search::near_roots(&graph, &starts, goal) {
-            Some(search) => search,
-            None => self.search_whole(&graph, &starts)?.0,
+        let (search, kinds) = match Search::near_roots(&graph, &starts, goal) {
+            Some(search) => (search, None),
+            None => {
+                let (search, kinds) = self.search_stored(&graph, &starts, |reached| reached.contains(goal))?;
+                (search, Some(kinds))
+            }
         };
         let place = search.objects().iter().rposition(|&id| id == goal);
-        let path = place.map(|place| Paths::new(&graph, &search).to(place as u32));
+        let path = place.map(|place| Paths::new(&graph, &search, kinds.as_ref()).to(place as u32));
         let type_name = self.runtime.type_name(object.method_table);
         let envelope = self.envelope(Kind::Roots);
         // What could not be read may hold the object. A lack of names cannot.
@@ -100,11 +103,11 @@ impl Session<'_, '_> {
         let graph = Graph::read(self.runtime, census, self.progress)?;
         let (filter, tables) = (TypeFilter { name: Some(name.into()), generation: None }, graph.types.method_tables());
         let wanted: Vec<bool> = tables.iter().map(|&table| filter.takes_name(&self.runtime.type_name(table))).collect();
-        let (search, kinds) = self.search_whole(&graph, &starts(&graph))?;
+        let (search, kinds) = self.search_stored(&graph, &starts(&graph), |_| false)?;
         let groups = groups::by_path(&graph, &kinds, &search, &wanted);
         let is_lost = |&id: &Id| wanted[kinds.type_number(id) as usize] && !search.reached.contains(id);
         let lost = (0..graph.index.len() as Id).filter(is_lost);
-        let paths = Paths::new(&graph, &search);
+        let paths = Paths::new(&graph, &search, Some(&kinds));
         let described = groups.iter().take(limit).map(|group| RootedGroup {
             objects: group.amount.objects,
             bytes: group.amount.bytes,
@@ -119,10 +122,15 @@ impl Session<'_, '_> {
         Ok(RootsReport { envelope: self.envelope(Kind::Roots), result })
     }
 
-    fn search_whole(&self, graph: &Graph, starts: &Starts) -> Result<(Search, Kinds)> {
+    fn search_stored(
+        &self,
+        graph: &Graph,
+        starts: &Starts,
+        is_done: impl Fn(&Bits) -> bool,
+    ) -> Result<(Search, Kinds)> {
         let StoredGraph { edges, kinds, dangling } = StoredGraph::build(graph, self.progress)?;
         self.progress.begin("following references", None);
-        let search = Search::whole(&edges, starts);
+        let search = Search::until(&edges, starts, is_done);
         log_dangling(graph, &search, &dangling);
         Ok((search, kinds))
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::search::{Place, Search};
 use crate::clr::roots::{Source, StaticNames};
-use crate::heap::graph::{Graph, Id, Link};
+use crate::heap::graph::{Graph, Id, Kinds, Link};
 use crate::report::{PathStep, RootKind};
 
 /// A list's nodes may be joined through a few other objects.
@@ -17,13 +17,15 @@ const MOST_STEPS: usize = 100;
 pub struct Paths<'g, 't> {
     pub graph: &'g Graph<'g, 't>,
     pub search: &'g Search,
+    /// Without them each step is read from the dump, which is too slow for a path of millions.
+    kinds: Option<&'g Kinds>,
     statics: OnceCell<StaticNames<'g, 't>>,
     type_names: RefCell<FxHashMap<u32, String>>,
 }
 
 impl<'g, 't> Paths<'g, 't> {
-    pub fn new(graph: &'g Graph<'g, 't>, search: &'g Search) -> Self {
-        Self { graph, search, statics: OnceCell::new(), type_names: RefCell::default() }
+    pub fn new(graph: &'g Graph<'g, 't>, search: &'g Search, kinds: Option<&'g Kinds>) -> Self {
+        Self { graph, search, kinds, statics: OnceCell::new(), type_names: RefCell::default() }
     }
 
     pub fn type_name(&self, number: u32) -> String {
@@ -60,20 +62,24 @@ impl<'g, 't> Paths<'g, 't> {
 
     fn steps(&self, objects: &[Id]) -> impl Iterator<Item = PathStep> {
         let mut references = self.graph.references();
-        let types: Vec<u32> =
-            objects.iter().map(|&id| references.object_of(id).map_or(0, |object| object.type_number)).collect();
+        let type_of = |&id: &Id| match self.kinds {
+            Some(kinds) => kinds.type_number(id),
+            None => references.object_of(id).map_or(0, |object| object.type_number),
+        };
+        let types: Vec<u32> = objects.iter().map(type_of).collect();
         let mut before = None;
         fold(&types).into_iter().map(move |place| {
             let stands_for = before.replace(place).map_or(1, |before| place - before);
-            let field =
-                place.checked_sub(1).and_then(|holder| match references.link(objects[holder], objects[place])? {
+            let field = place.checked_sub(1).and_then(|holder| {
+                match references.link_between(objects[holder], objects[place])? {
                     Link::Offset(offset) => self
                         .graph
                         .runtime
                         .reference_name(self.graph.types.all[types[holder] as usize].method_table, offset),
                     Link::DependentHandle => Some("(dependent handle)".into()),
                     Link::LoaderAllocator => Some("(its type's loader allocator)".into()),
-                });
+                }
+            });
             PathStep {
                 address: Some(self.graph.index.address(objects[place])),
                 type_name: Some(self.type_name(types[place])),

@@ -30,7 +30,7 @@ pub struct Search {
     objects: Vec<Id>,
     holders: Vec<u32>,
     count: usize,
-    /// How many objects the exact roots reach.
+    /// How many objects the exact roots reach. 0 if the search stopped before that was known.
     pub exact_count: usize,
 }
 
@@ -52,11 +52,20 @@ impl Search {
     }
 
     pub fn whole(edges: &Edges, starts: &Starts) -> Self {
+        Self::until(edges, starts, |_| false)
+    }
+
+    /// Stops early once `is_done` says so of the objects reached.
+    #[inline(never)]
+    pub fn until(edges: &Edges, starts: &Starts, is_done: impl Fn(&Bits) -> bool) -> Self {
         let (mut search, mut next) = (Self::new(edges.object_count()), 0);
         for starts in starts {
             search.exact_count = search.count;
             search.start(starts);
             while next < search.count {
+                if is_done(&search.reached) {
+                    return search;
+                }
                 if let Some(&later) = search.objects().get(next + 32) {
                     edges.prefetch_first(later);
                     edges.prefetch_references(search.objects[next + 16]);
@@ -76,31 +85,30 @@ impl Search {
     /// Reads references straight from the dump, and gives up once storing the whole graph would be quicker.
     /// The path to `goal` is the same as that of the whole search.
     pub fn near_roots(graph: &Graph, [exact, _]: &Starts, goal: Id) -> Option<Self> {
-        const OBJECTS_PER_STEP: usize = 32;
-        let (mut search, mut references, mut next) = (Self::new(graph.index.len()), graph.references(), 0);
-        let mut targets = Targets::default();
+        const OBJECTS_PER_STEP: usize = 128;
+        let (index, goal_address) = (&graph.index, graph.index.address(goal));
+        let (mut search, mut references, mut next) = (Self::new(index.len()), graph.references(), 0);
+        let (mut targets, most) = (Targets::default(), exact.len() + index.len() / OBJECTS_PER_STEP);
         search.start(exact);
         while !search.reached.contains(goal) {
-            let level = Some(next..search.count).filter(|level| !level.is_empty())?;
-            // The last level is often by far the widest, and looking for one address spares numbering it.
-            if let Some(place) = level.clone().find(|&place| references.link(search.objects[place], goal).is_some()) {
-                search.reach(goal, place as Place);
-                break;
-            }
+            let (level, mut is_too_wide) = (Some(next..search.count).filter(|level| !level.is_empty())?, false);
             for place in level.clone() {
-                let object = references.object_of(search.objects[place])?;
-                targets.clear();
-                references.gather(search.objects[place], object, &mut targets);
-                targets
-                    .addresses()
-                    .iter()
-                    .filter_map(|&target| graph.index.id(target))
-                    .for_each(|target| search.reach(target, place as Place));
-                if search.count > graph.index.len() / OBJECTS_PER_STEP {
-                    return None;
+                let id = search.objects[place];
+                let object = references.object_of(id)?;
+                if references.link(id, object, goal_address).is_some() {
+                    search.reach(goal, place as Place);
+                    return Some(search);
+                }
+                // The last level is often by far the widest, and looking for one address spares numbering it.
+                is_too_wide |= search.count + object.most_references() as usize > most;
+                if !is_too_wide {
+                    targets.clear();
+                    references.gather(id, object, &mut targets);
+                    let held = targets.addresses().iter().filter_map(|&target| index.id(target));
+                    held.for_each(|target| search.reach(target, place as Place));
                 }
             }
-            next = level.end;
+            next = (!is_too_wide).then_some(level.end)?;
         }
         Some(search)
     }

@@ -79,10 +79,9 @@ impl Tree {
             let share = &mut shares[type_number as usize];
             share.own.objects += 1;
             share.own.bytes += size;
-            if node >= share.counted_to {
-                share.retained_bytes += self.retained(node).bytes;
-                share.counted_to = self.subtree(node).end;
-            }
+            let is_outermost = node >= share.counted_to;
+            share.retained_bytes += std::hint::select_unpredictable(is_outermost, self.retained(node).bytes, 0);
+            share.counted_to = share.counted_to.max(self.subtree(node).end);
         }
         shares
     }

@@ -23,7 +23,7 @@ pub(super) struct Long {
 /// The kind of an object that goes into `long` is set by [`Kinds::new`].
 #[inline(always)]
 pub(super) fn kind_of(id: Id, object: Described, long: &mut Vec<Long>) -> Kind {
-    let length = object.length * u32::from(object.of_type.shape.component_size != 0);
+    let length = object.length;
     if length >= LONG >> TYPE_BITS {
         long.push(Long { id, type_number: object.type_number, length });
     }

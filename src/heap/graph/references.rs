@@ -23,7 +23,7 @@ pub struct Described<'g> {
     pub address: Address,
     pub type_number: u32,
     pub of_type: &'g Type,
-    /// Meaningless if the type has no elements.
+    /// 0 if the type has no elements.
     pub length: u32,
     pointer: u64,
 }
@@ -32,6 +32,10 @@ impl Described<'_> {
     #[inline(always)]
     pub fn size(&self) -> u64 {
         size(self.of_type.shape, self.length, self.pointer)
+    }
+
+    pub fn most_references(&self) -> u64 {
+        u64::from(self.of_type.shape.has_references) * self.size() / self.pointer
     }
 }
 
@@ -43,6 +47,7 @@ pub struct References<'g> {
     dependents: &'g [(Id, Id)],
     keys: &'g Bits,
     pointer: u64,
+    pointer_mask: u64,
     window: Cow<'g, [u8]>,
     window_start: Address,
 }
@@ -56,17 +61,23 @@ impl<'g> References<'g> {
             dependents: &graph.dependents,
             keys: &graph.keys,
             pointer: graph.runtime.tables.layout.pointer,
+            pointer_mask: u64::MAX >> (64 - 8 * graph.runtime.tables.layout.pointer),
             window: Cow::Borrowed(&[]),
             window_start: Address::NULL,
         }
     }
 
+    /// From `address` to the window's end.
+    #[inline(always)]
+    fn near(&self, address: Address) -> Option<&[u8]> {
+        self.window.get(usize::try_from(address.0.wrapping_sub(self.window_start.0)).ok()?..)
+    }
+
     /// A page that the dump left out was never written, and so holds nulls.
     #[inline(always)]
     fn word(&mut self, address: Address) -> Address {
-        let offset = usize::try_from(address.0.wrapping_sub(self.window_start.0)).ok();
-        match offset.and_then(|offset| self.window.get(offset..)?.first_chunk()) {
-            Some(&bytes) => Address(u64::from_le_bytes(bytes) & u64::MAX >> (64 - 8 * self.pointer)),
+        match self.near(address).and_then(<[u8]>::first_chunk) {
+            Some(&bytes) => Address(u64::from_le_bytes(bytes) & self.pointer_mask),
             None => self.far_word(address),
         }
     }
@@ -81,7 +92,8 @@ impl<'g> References<'g> {
     pub fn object(&mut self, address: Address) -> Option<Described<'g>> {
         // The GC marks objects in the low bits.
         let type_number = self.types.number(Address(self.word(address).0 & !(self.pointer - 1)))?;
-        let (of_type, length) = (&self.types.all[type_number as usize], self.word(address + self.pointer).0 as u32);
+        let of_type = &self.types.all[type_number as usize];
+        let length = self.word(address + self.pointer).0 as u32 & of_type.length_mask;
         Some(Described { address, type_number, of_type, length, pointer: self.pointer })
     }
 
@@ -110,7 +122,7 @@ impl<'g> References<'g> {
     /// Gives the offset and the value of each field or element that is a reference, null or not.
     #[inline(always)]
     fn for_each_word(&mut self, object: Described, mut visit: impl FnMut(u64, Address)) {
-        let (pointer, shape) = (self.pointer, object.of_type.shape);
+        let shape = object.of_type.shape;
         match &object.of_type.references {
             Placement::Few { offsets, masks } => {
                 for (&offset, _) in offsets.iter().zip(masks).filter(|&(_, &mask)| mask != 0) {
@@ -118,18 +130,29 @@ impl<'g> References<'g> {
                 }
             }
             &Placement::Elements(first) => {
-                for offset in (0..u64::from(object.length)).map(|element| u64::from(first) + element * pointer) {
-                    visit(offset, self.word(object.address + offset));
-                }
+                self.for_each_in_row(object.address, first.into(), object.length, &mut visit);
             }
             Placement::Series(series) => {
                 for element in 0..if shape.component_size == 0 { 1 } else { u64::from(object.length) } {
                     for run in series {
                         let first = element * u64::from(shape.component_size) + u64::from(run.offset);
-                        for offset in (0..u64::from(run.count)).map(|word| first + word * pointer) {
-                            visit(offset, self.word(object.address + offset));
-                        }
+                        self.for_each_in_row(object.address, first, run.count, &mut visit);
                     }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn for_each_in_row(&mut self, object: Address, first: u64, count: u32, mut visit: impl FnMut(u64, Address)) {
+        let offsets = (0..u64::from(count)).map(|word| first + word * self.pointer);
+        match self.near(object + first).map(<[u8]>::as_chunks) {
+            Some((words, _)) if self.pointer == 8 && words.len() >= count as usize => {
+                offsets.zip(words).for_each(|(offset, &word)| visit(offset, Address(u64::from_le_bytes(word))));
+            }
+            _ => {
+                for offset in (first..).step_by(self.pointer as usize).take(count as usize) {
+                    visit(offset, self.word(object + offset));
                 }
             }
         }
@@ -152,9 +175,8 @@ impl<'g> References<'g> {
     /// Adds the address of each object that this one keeps alive.
     #[inline(always)]
     pub fn gather(&mut self, id: Id, object: Described, targets: &mut Targets) {
-        let near = usize::try_from(object.address.0.wrapping_sub(self.window_start.0)).ok();
         if let Placement::Few { offsets, masks } = &object.of_type.references
-            && let Some(bytes) = near.and_then(|near| self.window.get(near..)?.first_chunk::<{ 256 + 8 }>())
+            && let Some(bytes) = self.near(object.address).and_then(<[u8]>::first_chunk::<{ 256 + 8 }>)
             && object.of_type.allocator.is_none()
             && !self.keys.contains(id)
         {
@@ -171,16 +193,24 @@ impl<'g> References<'g> {
         self.for_each_implied(id, object, |_, target| targets.add([self.index.address(target)]));
     }
 
-    /// The first way in which `holder` refers to `held`.
-    pub fn link(&mut self, holder: Id, held: Id) -> Option<Link> {
-        let (object, address, mut found) = (self.object_of(holder)?, self.index.address(held), None);
+    /// The first way in which the object refers to `held`.
+    pub fn link(&mut self, id: Id, object: Described, held: Address) -> Option<Link> {
+        let mut found = None;
         self.for_each_word(object, |offset, target| {
-            if target == address {
+            if target == held {
+                std::hint::cold_path();
                 found.get_or_insert(Link::Offset(offset));
             }
         });
-        self.for_each_implied(holder, object, |link, target| found = found.or((target == held).then_some(link)));
+        self.for_each_implied(id, object, |link, target| {
+            found = found.or((self.index.address(target) == held).then_some(link));
+        });
         found
+    }
+
+    pub fn link_between(&mut self, holder: Id, held: Id) -> Option<Link> {
+        let object = self.object_of(holder)?;
+        self.link(holder, object, self.index.address(held))
     }
 }
 

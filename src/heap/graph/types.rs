@@ -15,6 +15,8 @@ pub const FEW: usize = 4;
 pub struct Type {
     pub method_table: Address,
     pub shape: Shape,
+    /// Clears the word that holds no length in a type without elements.
+    pub length_mask: u32,
     pub references: Placement,
     /// The object that an unloadable type keeps alive.
     pub allocator: Option<Id>,
@@ -58,7 +60,8 @@ impl Types {
             let most_references = repeats.sum::<u64>() * series.iter().map(|run| u64::from(run.count)).sum::<u64>()
                 + if tables.is_collectible(method_table) { objects } else { 0 };
             let references = Placement::of(series, shape, pointer as u32);
-            Some(Type { method_table, shape, references, allocator: None, most_references })
+            let length_mask = if shape.component_size == 0 { 0 } else { u32::MAX };
+            Some(Type { method_table, shape, length_mask, references, allocator: None, most_references })
         };
         let mut all: Vec<Type> = census.types.iter().filter_map(describe).collect();
         all.sort_by_key(|described| described.method_table);
