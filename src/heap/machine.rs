@@ -11,6 +11,12 @@ pub fn on_all_cores<T: Send>(jobs: usize, work: impl Fn() -> T + Sync) -> Vec<T>
     })
 }
 
+/// A slot for `key` in a table whose length is a power of two.
+#[inline(always)]
+pub fn scatter(key: u64, slots: usize) -> usize {
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize & (slots - 1)
+}
+
 /// Starts to load the entry at `place`, which need not exist.
 #[inline(always)]
 pub fn prefetch<T>(_entries: &[T], _place: usize) {

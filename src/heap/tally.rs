@@ -1,5 +1,6 @@
 //! Counts objects by type and generation, in a table that also serves the walk its shapes.
 
+use super::machine::scatter;
 use super::{Generation, header};
 use crate::Address;
 use crate::clr::method_table::Shape;
@@ -104,15 +105,14 @@ impl TallyTable {
     /// The key's slot, or the vacant one where it would go.
     #[inline(always)]
     pub fn slot(entries: &[Entry], key: Key) -> Result<usize, usize> {
-        let mask = entries.len() - 1;
-        let mut slot = (key.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize & mask;
+        let mut slot = scatter(key.0, entries.len());
         loop {
             match entries[slot].key {
                 found if found == key => return Ok(slot),
                 Key::VACANT => return Err(slot),
                 _ => {
                     std::hint::cold_path();
-                    slot = (slot + 1) & mask
+                    slot = (slot + 1) & (entries.len() - 1)
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! A breadth-first search from the roots, which gives each object a shortest path.
 
-use crate::heap::graph::{Bits, Edges, Graph, Id, Targets, zeroed};
+use crate::heap::graph::{Bits, Edges, Graph, Id, zeroed};
 
 /// Marks a holder that is a root, and not a place in the queue.
 const ROOT: u32 = 1 << 31;
@@ -88,7 +88,7 @@ impl Search {
         const OBJECTS_PER_STEP: usize = 128;
         let (index, goal_address) = (&graph.index, graph.index.address(goal));
         let (mut search, mut references, mut next) = (Self::new(index.len()), graph.references(), 0);
-        let (mut targets, most) = (Targets::default(), exact.len() + index.len() / OBJECTS_PER_STEP);
+        let (mut targets, most) = (Vec::new(), exact.len() + index.len() / OBJECTS_PER_STEP);
         search.start(exact);
         while !search.reached.contains(goal) {
             let (level, mut is_too_wide) = (Some(next..search.count).filter(|level| !level.is_empty())?, false);
@@ -104,7 +104,7 @@ impl Search {
                 if !is_too_wide {
                     targets.clear();
                     references.gather(id, object, &mut targets);
-                    let held = targets.addresses().iter().filter_map(|&target| index.id(target));
+                    let held = targets.iter().filter_map(|&target| index.id(target));
                     held.for_each(|target| search.reach(target, place as Place));
                 }
             }

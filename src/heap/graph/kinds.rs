@@ -1,6 +1,5 @@
 //! Each object's type and size, in four bytes.
 
-use super::references::Described;
 use super::types::TYPE_BITS;
 use super::{Graph, Id};
 use crate::clr::method_table::Shape;
@@ -22,12 +21,11 @@ pub(super) struct Long {
 
 /// The kind of an object that goes into `long` is set by [`Kinds::new`].
 #[inline(always)]
-pub(super) fn kind_of(id: Id, object: Described, long: &mut Vec<Long>) -> Kind {
-    let length = object.length;
+pub(super) fn kind_of(id: Id, type_number: u32, length: u32, long: &mut Vec<Long>) -> Kind {
     if length >= LONG >> TYPE_BITS {
-        long.push(Long { id, type_number: object.type_number, length });
+        long.push(Long { id, type_number, length });
     }
-    length << TYPE_BITS | object.type_number
+    length << TYPE_BITS | type_number
 }
 
 pub struct Kinds {

@@ -5,6 +5,7 @@ mod edges;
 mod index;
 mod kinds;
 mod references;
+mod simple;
 mod stored;
 mod types;
 
@@ -13,19 +14,21 @@ pub use column::{Bits, Spare, push_if, with_room, zeroed};
 pub use edges::{Cursor, Edges};
 pub use index::{Id, ObjectIndex};
 pub use kinds::{Kind, Kinds};
-pub use references::{Link, References, Targets};
+pub use references::{Link, References};
 pub use stored::StoredGraph;
 pub use types::Types;
 
-use super::Census;
+use super::{Census, Generation};
 use crate::clr::Runtime;
 use crate::clr::roots::{LoaderAllocators, Roots};
 use crate::{Address, Progress, Result};
+use simple::SimpleTypes;
 
 /// Reads references from the dump as they are asked for.
 pub struct Graph<'r, 't> {
     pub runtime: &'r Runtime<'t>,
     pub types: Types,
+    simple_types: SimpleTypes,
     pub index: ObjectIndex,
     pub roots: Roots,
     /// The key and the value of each dependent handle, in order.
@@ -38,7 +41,7 @@ impl<'r, 't> Graph<'r, 't> {
     pub fn read(runtime: &'r Runtime<'t>, census: &Census, progress: &dyn Progress) -> Result<Self> {
         progress.begin("reading the roots", None);
         let is_in_pinned_heap =
-            |address| census.map.span_at(address).is_some_and(|span| span.generation == super::Generation::Poh);
+            |address| census.map.span_at(address).is_some_and(|span| span.generation == Generation::Poh);
         let roots = Roots::read(runtime, |address| census.map.span_at(address).is_some(), is_in_pinned_heap);
         let mut types = Types::read(runtime, census)?;
         let index = ObjectIndex::new(census, runtime.tables.layout.pointer)?;
@@ -51,7 +54,8 @@ impl<'r, 't> Graph<'r, 't> {
         for &(key, _) in &dependents {
             keys.insert(key);
         }
-        Ok(Self { runtime, types, index, roots, dependents, keys })
+        let simple_types = SimpleTypes::new(&types, runtime.tables.layout.pointer);
+        Ok(Self { runtime, types, simple_types, index, roots, dependents, keys })
     }
 
     pub fn references(&self) -> References<'_> {

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::types::{FEW, Placement, Type};
-use super::{Bits, Graph, Id, ObjectIndex, Types};
+use super::types::Type;
+use super::{Bits, Graph, Id, ObjectIndex, Types, push_if};
 use crate::Address;
 use crate::heap::machine::prefetch;
 use crate::heap::object::size;
@@ -23,7 +23,7 @@ pub struct Described<'g> {
     pub address: Address,
     pub type_number: u32,
     pub of_type: &'g Type,
-    /// 0 if the type has no elements.
+    /// Meaningless if the type has no elements.
     pub length: u32,
     pointer: u64,
 }
@@ -69,7 +69,7 @@ impl<'g> References<'g> {
 
     /// From `address` to the window's end.
     #[inline(always)]
-    fn near(&self, address: Address) -> Option<&[u8]> {
+    pub(super) fn near(&self, address: Address) -> Option<&[u8]> {
         self.window.get(usize::try_from(address.0.wrapping_sub(self.window_start.0)).ok()?..)
     }
 
@@ -93,7 +93,7 @@ impl<'g> References<'g> {
         // The GC marks objects in the low bits.
         let type_number = self.types.number(Address(self.word(address).0 & !(self.pointer - 1)))?;
         let of_type = &self.types.all[type_number as usize];
-        let length = self.word(address + self.pointer).0 as u32 & of_type.length_mask;
+        let length = self.word(address + self.pointer).0 as u32;
         Some(Described { address, type_number, of_type, length, pointer: self.pointer })
     }
 
@@ -122,20 +122,16 @@ impl<'g> References<'g> {
     /// Gives the offset and the value of each field or element that is a reference, null or not.
     #[inline(always)]
     fn for_each_word(&mut self, object: Described, mut visit: impl FnMut(u64, Address)) {
-        let shape = object.of_type.shape;
-        match &object.of_type.references {
-            Placement::Few { offsets, masks } => {
-                for (&offset, _) in offsets.iter().zip(masks).filter(|&(_, &mask)| mask != 0) {
-                    visit(offset.into(), self.word(object.address + offset.into()));
-                }
+        let element = u64::from(object.of_type.shape.component_size);
+        match object.of_type.references[..] {
+            [only] if element == self.pointer => {
+                self.for_each_in_row(object.address, only.offset.into(), object.length, visit);
             }
-            &Placement::Elements(first) => {
-                self.for_each_in_row(object.address, first.into(), object.length, &mut visit);
-            }
-            Placement::Series(series) => {
-                for element in 0..if shape.component_size == 0 { 1 } else { u64::from(object.length) } {
+            [] => {}
+            ref series => {
+                for index in 0..if element == 0 { 1 } else { u64::from(object.length) } {
                     for run in series {
-                        let first = element * u64::from(shape.component_size) + u64::from(run.offset);
+                        let first = index * element + u64::from(run.offset);
                         self.for_each_in_row(object.address, first, run.count, &mut visit);
                     }
                 }
@@ -173,24 +169,9 @@ impl<'g> References<'g> {
     }
 
     /// Adds the address of each object that this one keeps alive.
-    #[inline(always)]
-    pub fn gather(&mut self, id: Id, object: Described, targets: &mut Targets) {
-        if let Placement::Few { offsets, masks } = &object.of_type.references
-            && let Some(bytes) = self.near(object.address).and_then(<[u8]>::first_chunk::<{ 256 + 8 }>)
-            && object.of_type.allocator.is_none()
-            && !self.keys.contains(id)
-        {
-            let word = |offset: u8| u64::from_le_bytes(*bytes[usize::from(offset)..].first_chunk().unwrap());
-            targets.add::<FEW>(std::array::from_fn(|place| Address(word(offsets[place]) & masks[place])));
-        } else {
-            self.gather_any(id, object, targets);
-        }
-    }
-
-    #[inline(never)]
-    fn gather_any(&mut self, id: Id, object: Described, targets: &mut Targets) {
-        self.for_each_word(object, |_, target| targets.add([target]));
-        self.for_each_implied(id, object, |_, target| targets.add([self.index.address(target)]));
+    pub fn gather(&mut self, id: Id, object: Described, targets: &mut Vec<Address>) {
+        self.for_each_word(object, |_, target| push_if(targets, target, !target.is_null()));
+        self.for_each_implied(id, object, |_, target| targets.push(self.index.address(target)));
     }
 
     /// The first way in which the object refers to `held`.
@@ -211,37 +192,5 @@ impl<'g> References<'g> {
     pub fn link_between(&mut self, holder: Id, held: Id) -> Option<Link> {
         let object = self.object_of(holder)?;
         self.link(holder, object, self.index.address(held))
-    }
-}
-
-/// A list of addresses that drops nulls without a branch, as they cannot be predicted.
-#[derive(Default)]
-pub struct Targets {
-    room: Vec<Address>,
-    count: usize,
-}
-
-impl Targets {
-    #[inline(always)]
-    fn add<const N: usize>(&mut self, addresses: [Address; N]) {
-        const GROWTH: usize = 1 << 12;
-        if self.room.len() < self.count + N {
-            self.room.resize(self.count + GROWTH, Address::NULL);
-        }
-        let (room, mut added) = (&mut self.room[self.count..][..N], 0);
-        for address in addresses {
-            room[added % N] = address;
-            added += usize::from(!address.is_null());
-        }
-        self.count += added;
-    }
-
-    #[inline(always)]
-    pub fn addresses(&self) -> &[Address] {
-        &self.room[..self.count]
-    }
-
-    pub fn clear(&mut self) {
-        self.count = 0;
     }
 }
