@@ -1,7 +1,7 @@
 //! A depth-first walk from the roots, which leaves all that finding dominators needs of the graph.
 
 use super::search::Starts;
-use crate::heap::graph::{Bits, Cursor, Edges, Id, Spare, push_if, with_room, zeroed};
+use crate::heap::graph::{Bits, Cursor, Edges, Id, Spare, with_room, zeroed};
 
 /// An object's place in the walk. 0 stands for the roots together.
 pub type Number = u32;
@@ -30,7 +30,6 @@ struct Stage {
 }
 
 impl DepthFirst {
-    #[inline(never)]
     pub fn walk(edges: &Edges, starts: &Starts) -> Self {
         let object_count = edges.object_count();
         let (mut objects, mut parents) = (zeroed(object_count + 1), zeroed(object_count + 1));
@@ -56,11 +55,13 @@ impl DepthFirst {
                 while cursor != 0 && left != 0 {
                     let target;
                     (target, cursor) = edges.follow(cursor);
-                    let is_seen = seen.contains(target);
                     edges.prefetch_first(target);
-                    edges.prefetch_references(std::hint::select_unpredictable(is_seen, 0, target));
-                    push_if(&mut other_edges, [holder, target], is_seen);
-                    push_if(&mut steps, [holder, target], !is_seen);
+                    if seen.contains(target) {
+                        other_edges.push([holder, target]);
+                    } else {
+                        edges.prefetch_references(target);
+                        steps.push([holder, target]);
+                    }
                     left -= 1;
                 }
                 // Going through an array in order mostly goes through memory in order.
@@ -79,7 +80,6 @@ impl DepthFirst {
     }
 
     /// The numbers of the source and the target of each edge that the walk did not take.
-    #[inline(never)]
     pub fn take_other_edges(&mut self, spare: &mut Spare) -> Vec<[Number; 2]> {
         let mut numbers = spare.take(self.object_count);
         for (number, &object) in (0..).zip(&self.objects).skip(1) {

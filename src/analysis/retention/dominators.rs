@@ -25,7 +25,6 @@ struct EdgesByTarget {
 }
 
 impl EdgesByTarget {
-    #[inline(never)]
     fn sort(edges: Vec<[Number; 2]>, count: usize, spare: &mut Spare) -> Self {
         let (mut starts, mut sources, mut total) = (spare.zeroed(count), spare.take(edges.len()), 0);
         for &[_, target] in &edges {
@@ -48,7 +47,6 @@ impl EdgesByTarget {
     }
 }
 
-#[inline(never)]
 fn semidominators(parents: &[Number], edges: EdgesByTarget, spare: &mut Spare) -> Vec<Number> {
     let mut links = spare.take(2 * parents.len());
     let mut forest = Forest::new(bytemuck::cast_slice_mut(&mut links), parents);
@@ -69,7 +67,6 @@ fn semidominators(parents: &[Number], edges: EdgesByTarget, spare: &mut Spare) -
 }
 
 /// An object's dominator is the first at or before its semidominator on the way up from its parent.
-#[inline(never)]
 fn climb(parents: Vec<Number>, semidominators: Vec<Number>, spare: &mut Spare) -> Vec<Number> {
     let mut dominators = parents;
     // Each object has a far ancestor in the dominator tree. These are spaced as skew binary numbers

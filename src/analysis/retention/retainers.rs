@@ -119,22 +119,22 @@ impl Retainers<'_, '_, '_> {
     /// Goes down to where the bytes spread out, or a list begins. That is the one part, unless it has large children.
     fn parts(&self, retainer: Node) -> Vec<Node> {
         let tree = self.tree;
-        let with_share = |parent: Node, whole: Node, percent: u64| {
-            let least = tree.retained(whole).bytes.div_ceil(100) * percent;
-            tree.children(parent).filter(move |&child| tree.retained(child).bytes >= least)
+        let one_percent = tree.retained(retainer).bytes.div_ceil(100);
+        let has_share = |node: Node, percent: u64| tree.retained(node).bytes >= one_percent * percent;
+        let large_children = |parent: Node| {
+            Vec::from_iter(tree.children(parent).filter(|&child| has_share(child, SMALLEST_PART_PERCENT)))
         };
         let type_of = |node: Node| self.kinds.type_number(tree.object(node));
-        let mut passed = vec![retainer];
-        let mut node = retainer;
-        while let Some(child) = with_share(node, retainer, NEARLY_ALL_PERCENT).next() {
+        let (mut passed, mut node) = (vec![retainer], retainer);
+        let mut parts = large_children(node);
+        while let Some(&child) = parts.iter().find(|&&part| has_share(part, NEARLY_ALL_PERCENT)) {
             let mut recent = passed.iter().rev().take(LONGEST_PERIOD);
             if let Some(&head) = recent.find(|&&above| type_of(above) == type_of(child)) {
                 return Vec::from_iter((head != retainer).then_some(head));
             }
             passed.push(child);
-            node = child;
+            (node, parts) = (child, large_children(child));
         }
-        let mut parts: Vec<Node> = with_share(node, retainer, SMALLEST_PART_PERCENT).collect();
         parts.sort_by_key(|&part| (Reverse(tree.retained(part).bytes), tree.object(part)));
         if parts.is_empty() && node != retainer { vec![node] } else { parts }
     }

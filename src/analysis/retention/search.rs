@@ -56,7 +56,6 @@ impl Search {
     }
 
     /// Stops early once `is_done` says so of the objects reached.
-    #[inline(never)]
     pub fn until(edges: &Edges, starts: &Starts, is_done: impl Fn(&Bits) -> bool) -> Self {
         let (mut search, mut next) = (Self::new(edges.object_count()), 0);
         for starts in starts {

@@ -58,7 +58,6 @@ pub struct TypeShare {
 }
 
 impl Tree {
-    #[inline(never)]
     pub fn new(found: Dominators, mut spare: Spare, kinds: &Kinds) -> Self {
         let entries = lay_out(found, &mut spare);
         let mut by_node = spare.take(entries.len() / 2);
@@ -71,7 +70,6 @@ impl Tree {
         tree
     }
 
-    #[inline(never)]
     fn shares(&self, kinds: &Kinds) -> Vec<TypeShare> {
         let mut shares = vec![TypeShare::default(); kinds.type_count()];
         for node in self.subtree(TOP) {
@@ -114,7 +112,6 @@ impl Tree {
     }
 }
 
-#[inline(never)]
 fn lay_out(Dominators { objects: by_number, dominators }: Dominators, spare: &mut Spare) -> Vec<u32> {
     let length = by_number.len();
     let mut descendants = spare.zeroed(length);

@@ -17,7 +17,6 @@ const STRINGS_PREFETCHED: usize = 12;
 const STRINGS_IN_A_BATCH: usize = 64;
 const CHARACTERS_SHOWN: u64 = 200;
 
-#[inline(never)]
 pub fn measure(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bits) -> Waste {
     let rooted = |source: Source| {
         let roots = graph.roots.all.iter().filter(|root| root.source == source);
