@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::census::{Collect, Marked};
 use super::machine::prefetch;
 use super::object::{HEADER_BYTES, Head, padded, size};
-use super::starts::Starts;
+use super::starts::StartBits;
 use super::tally::{Entry, Key, TallyTable, Watch};
 use super::{Generation, Object, ObjectReader, Span, header, resync};
 use crate::clr::Runtime;
@@ -50,7 +50,7 @@ struct Lane<'m> {
     cursor: Address,
     run_start: Address,
     /// Of the run under way, if they are collected.
-    starts: Option<Starts>,
+    starts: Option<StartBits>,
     found: Walked,
 }
 
@@ -81,7 +81,7 @@ impl<'r, 't> Worker<'r, 't> {
                     piece,
                     cursor,
                     run_start: cursor,
-                    starts: STARTS.then(|| Starts::new(P as u64)),
+                    starts: STARTS.then(|| StartBits::new(P as u64)),
                     found,
                 });
                 windows.push(Window::default());
@@ -120,7 +120,7 @@ impl<'r, 't> Worker<'r, 't> {
         set_aside(runtime, entry, &mut lane.found, object.address, object.header, object.length);
         if let Some(starts) = &mut lane.starts {
             let offset = object.address.since(lane.run_start);
-            Starts::set::<P>(starts.covering(offset), offset, entry.is_object);
+            StartBits::set::<P>(starts.covering(offset), offset, entry.is_object);
         }
         lane.cursor = self.objects.end(&object);
         // The dump may lack nearly all of a huge object, so no bits are spent on it.
@@ -177,7 +177,7 @@ impl Lane<'_> {
             self.found.runs.push(self.piece.span.part(self.run_start..self.cursor));
             self.found.starts.extend(self.starts.as_mut().map(|starts| starts.take(self.cursor.since(self.run_start))));
         }
-        self.starts.iter_mut().for_each(Starts::clear);
+        self.starts.iter_mut().for_each(StartBits::clear);
         self.run_start = self.cursor;
     }
 
@@ -264,7 +264,7 @@ impl Runner<'_> {
         let address = self.cursor();
         entry.tally.count(address, size);
         if STARTS {
-            Starts::set::<P>(self.starts, address.0.wrapping_sub(self.run_start.0), entry.is_object);
+            StartBits::set::<P>(self.starts, address.0.wrapping_sub(self.run_start.0), entry.is_object);
         }
         if entry.is_notable(head.header) {
             set_aside(runtime, entry, self.found, address, head.header, head.length);

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-pub struct Starts {
+pub struct StartBits {
     bits: Vec<u64>,
     pointer: u64,
 }
 
-impl Starts {
+impl StartBits {
     pub fn new(pointer: u64) -> Self {
         Self { bits: Vec::new(), pointer }
     }
