@@ -5,7 +5,7 @@ use super::reader::ManagedThread;
 use crate::Address;
 use crate::target::{FaultCause, pe};
 
-const MOST_FRAMES: u32 = 1 << 17;
+const MOST_FRAMES: u64 = 1 << 17;
 
 pub struct ExceptionObject {
     pub method_table: Address,
@@ -52,14 +52,14 @@ impl Runtime<'_> {
         let (memory, layout) = (&self.target.memory, self.tables.layout);
         let method_table = self.type_of(object)?;
         let reference =
-            |index: u64| memory.follow(object + (1 + layout.first_exception_field() + index) * layout.pointer);
+            |past_message: u64| memory.follow(object + layout.exception_message() + past_message * layout.pointer);
         let hresult = self.field_offset(method_table, "_HResult").and_then(|offset| memory.u32(object + offset));
         Some(ExceptionObject {
             method_table,
-            message: reference(1),
-            inner: reference(3),
+            message: reference(0),
+            inner: reference(2),
             hresult,
-            frames: reference(5).and_then(|trace| self.trace(trace)),
+            frames: reference(4).and_then(|trace| self.trace(trace)),
         })
     }
 
@@ -68,10 +68,10 @@ impl Runtime<'_> {
         let (memory, pointer) = (&self.target.memory, self.tables.layout.pointer);
         // If a method could be unloaded, an array of objects holds the bytes first and then what keeps it alive.
         let is_wrapped = self.tables.shape(self.type_of(array)?)?.has_references;
-        let bytes = if is_wrapped { memory.follow(array + 2 * pointer)? } else { array } + 2 * pointer;
-        let frames = bytes + self.tables.layout.stack_trace_header();
-        (0..u64::from(memory.u32(bytes)?.min(MOST_FRAMES)))
-            .map(|frame| memory.pointer(frames + (4 * frame + 2) * pointer))
-            .collect()
+        let array = if is_wrapped { memory.follow(array + 2 * pointer)? } else { array };
+        let (bytes, header) = (array + 2 * pointer, self.tables.layout.stack_trace_header());
+        let room = u64::from(memory.u32(array + pointer)?).checked_sub(header)? / (4 * pointer);
+        let count = u64::from(memory.u32(bytes)?).min(room).min(MOST_FRAMES);
+        (0..count).map(|frame| memory.pointer(bytes + header + (4 * frame + 2) * pointer)).collect()
     }
 }

@@ -176,9 +176,10 @@ impl Layout {
         }
     }
 
-    /// The Framework's exceptions begin with their class's name.
-    pub fn first_exception_field(&self) -> u64 {
-        self.version.is_framework().into()
+    /// Where in an exception its message lies. Before it comes the method that threw and, in the Framework, the
+    /// names of the class and of that method.
+    pub fn exception_message(&self) -> u64 {
+        self.pointer * if self.version.is_framework() { 4 } else { 2 }
     }
 
     /// The bytes before the first frame of an exception's recorded trace.

@@ -30,7 +30,7 @@ impl LoaderAllocators {
 
     pub fn of_type(&self, runtime: &Runtime, table: Address) -> Option<Address> {
         let (tables, memory) = (runtime.tables, &runtime.target.memory);
-        let module = tables.loader_module(table).filter(|_| tables.is_collectible(table))?;
+        let module = (!self.0.is_empty() && tables.is_collectible(table)).then(|| tables.loader_module(table))??;
         let members =
             |start: Address| memory.slots(start.span(MEMBERS_SEARCHED * memory.pointer_size())).map(|slot| slot.value);
         members(module).chain(members(module).flat_map(members)).find_map(|member| self.0.get(&member).copied())

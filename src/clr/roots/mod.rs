@@ -51,6 +51,7 @@ pub struct Roots {
     pub handles: Vec<Handle>,
     /// The elements of the arrays that hold static fields, in order of address.
     static_storage: Vec<Range<Address>>,
+    /// In order of address.
     thread_storage: Vec<ThreadStorage>,
 }
 
@@ -80,7 +81,8 @@ impl Roots {
         let statics = static_storage.iter().flat_map(|elements| memory.slots(elements.clone()));
         all.extend(statics.map(|slot| Root::exact(slot.value, Source::Static { slot: slot.address })));
 
-        let thread_storage = thread_statics::storage(runtime, &handles);
+        let mut thread_storage = thread_statics::storage(runtime, &handles);
+        thread_storage.sort_by_key(|storage| storage.object);
         for &ThreadStorage { thread, object, .. } in &thread_storage {
             all.push(Root::exact(object, Source::ThreadStatic { thread, slot: None }));
             let fields = object_elements(runtime, object).into_iter().flat_map(|elements| memory.slots(elements));

@@ -114,8 +114,8 @@ impl<'r, 't> StaticNames<'r, 't> {
         let field = match source {
             Source::Static { slot } => self.statics.get(&slot)?,
             Source::ThreadStatic { slot: Some(slot), .. } => {
-                let arrays = self.roots.thread_storage.iter().filter(|storage| storage.object < slot);
-                let storage = arrays.max_by_key(|storage| storage.object)?;
+                let arrays = &self.roots.thread_storage;
+                let storage = arrays[..arrays.partition_point(|storage| storage.object < slot)].last()?;
                 let base = storage.object + if layout.has_statics_per_type() { 0 } else { 2 * layout.pointer };
                 self.thread_statics.get(&(storage.owner, slot.since(base)))?
             }
