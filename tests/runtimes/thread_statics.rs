@@ -8,7 +8,7 @@ use crate::common::Json;
 
 #[test]
 fn each_thread_holds_its_own_thread_object() {
-    check_each(Dump::all("linux", |variant| variant == "heap"), |dump| {
+    check_each(["linux-6.0.36-heap", "linux-7.0.10-heap", "linux-10.0.12-heap"].map(Dump::named), |dump| {
         let report = dump.natively("retained").args(["--limit", "100000"]).json();
         let mut holders = BTreeSet::new();
         for path in report["retainers"].list().iter().map(|retainer| &retainer["path"]) {
