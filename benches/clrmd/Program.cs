@@ -13,7 +13,7 @@ static class Program
         Action<ClrRuntime, Utf8JsonWriter> job = JobFor(args);
         if (job == null)
         {
-            Console.Error.WriteLine("usage: ClrMdDriver analyze|stacks|mark|mark-plainly|mark-all DUMP DAC");
+            Console.Error.WriteLine("usage: ClrMdDriver Analyze|Stacks|Mark|MarkPlainly|MarkAll|ListLive DUMP DAC");
             return 2;
         }
 
@@ -37,11 +37,14 @@ static class Program
 
     static Action<ClrRuntime, Utf8JsonWriter> JobFor(string[] args) => args switch
     {
-        ["analyze", _, _] => HeapReport.Write,
-        ["stacks", _, _] => StacksReport.Write,
-        ["mark", _, _] => (runtime, json) => ReachableReport.Write(json, new Marker(runtime.Heap, []).Reachable),
-        ["mark-plainly", _, _] => (runtime, json) => ReachableReport.Write(json, PlainMarker.Mark(runtime.Heap)),
-        ["mark-all", _, _] => (runtime, json) => ReachableReport.Write(json, new Marker(runtime.Heap, GenericThreadStatics.Storage(runtime.Heap)).Reachable),
+        ["Analyze", _, _] => HeapReport.Write,
+        ["Stacks", _, _] => StacksReport.Write,
+        ["Mark", _, _] => (runtime, json) => ReachableReport.Write(json, new Marker(runtime.Heap, []).Reachable),
+        ["MarkPlainly", _, _] => (runtime, json) => ReachableReport.Write(json, PlainMarker.Mark(runtime.Heap)),
+        ["MarkAll", _, _] => (runtime, json) => ReachableReport.Write(json, MarkAll(runtime.Heap).Reachable),
+        ["ListLive", _, _] => (runtime, json) => ReachableReport.WriteObjects(json, runtime.Heap, MarkAll(runtime.Heap).Marked),
         _ => null,
     };
+
+    static Marker MarkAll(ClrHeap heap) => new(heap, ThreadStaticLists.In(heap));
 }

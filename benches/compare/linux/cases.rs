@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::job::{ANALYZE, Job, RETAINED, ROOTS, Subcommand, THREADS};
+use super::job::{ANALYZE, Check, ClrMdMode, Job, RETAINED, ROOTS, Subcommand, THREADS};
 use Baseline::{Cat, ClrMd, Floor};
 use Subcommand::{Analyze, Retained, Roots};
 use Target::{AtMost, FasterThan};
@@ -15,13 +15,15 @@ pub const DEFAULT_CASES: &[Case] = &[
     warm("small",      "small",      ANALYZE,  &[FasterThan(4.0, ClrMd)]),
     warm("powershell", "powershell", ANALYZE,  &[]),
     warm("threads",    "threads",    THREADS,  &[FasterThan(2.0, ClrMd)]),
-    warm("reachable",  "powershell", RETAINED, &[]),
+    warm("reachable",  "powershell", Job { check: Check::LiveObjects, ..RETAINED }, &[]),
     warm("retained",   "regions",    plainly(RETAINED), &[FasterThan(3.0, ClrMd)]),
     warm("roots",      "regions",    plainly(ROOTS),    &[FasterThan(10.0, ClrMd)]),
+    warm("shop",       "shop",       plainly(RETAINED), &[FasterThan(3.0, ClrMd)]),
     warm("retained-tuned", "regions", RETAINED, &[]),
     warm("roots-tuned",    "regions", ROOTS,    &[]),
+    warm("shop-tuned",     "shop",    RETAINED, &[]),
     Case { name: "memory",          measure: Measure::AnalyzeMemory(&["small", "regions", "hashed"]) },
-    Case { name: "retained-memory", measure: Measure::RetainedMemory("regions") },
+    Case { name: "retained-memory", measure: Measure::RetainedMemory(&["regions", "shop"]) },
     growth("list",  ["list-quarter", "list"],   &[Retained, Roots]),
     growth("array", ["array-quarter", "array"], &[Retained, Roots]),
     cold("cold",       "regions",    ANALYZE,  &[AtMost(1.3, Cat)]),
@@ -30,6 +32,7 @@ pub const DEFAULT_CASES: &[Case] = &[
 /// These take long, and `sweep-huge` needs 11 GB of memory and of disk.
 pub const CASES_ON_DEMAND: &[Case] = &[
     Case { name: "sweep-regions", measure: Measure::Sweep("regions") },
+    Case { name: "sweep-shop", measure: Measure::Sweep("shop") },
     sweep("sweep-types"),
     sweep("sweep-sync-blocks"),
     sweep("sweep-threads"),
@@ -49,8 +52,8 @@ pub enum Measure {
     Speed(Race),
     /// The private memory that `analyze` needs for each of these dumps, the smallest first.
     AnalyzeMemory(&'static [&'static str]),
-    /// The private memory that `retained` needs for each object of this dump.
-    RetainedMemory(&'static str),
+    /// The private memory that `retained` needs for each object of these dumps.
+    RetainedMemory(&'static [&'static str]),
     /// How time and private memory grow from the smaller dump of a shape to the larger.
     Growth([&'static str; 2], &'static [Subcommand]),
     /// The time of every command on this dump.
@@ -87,7 +90,7 @@ pub enum Target {
 
 /// Against ClrMD marking on one core with a hash set, and not on all cores with a bitmap.
 const fn plainly(job: Job) -> Job {
-    Job { clrmd_mode: "mark-plainly", ..job }
+    Job { clrmd_mode: ClrMdMode::MarkPlainly, ..job }
 }
 
 const fn warm(name: &'static str, dump: &'static str, job: Job, targets: &'static [Target]) -> Case {

@@ -7,17 +7,17 @@ use Subcommand::{Analyze, Diff, Inspect, Locks, Objects, Retained, Roots, Stats,
 pub const BOTH_READERS: &[Reader] = &[Reader::Dac, Reader::Native];
 
 pub const ANALYZE: Job =
-    Job { subcommand: Analyze, clrmd_mode: "analyze", readers: BOTH_READERS, check: Check::Census };
+    Job { subcommand: Analyze, clrmd_mode: ClrMdMode::Analyze, readers: BOTH_READERS, check: Check::Census };
 pub const RETAINED: Job =
-    Job { subcommand: Retained, clrmd_mode: "mark", readers: BOTH_READERS, check: Check::Reachable };
+    Job { subcommand: Retained, clrmd_mode: ClrMdMode::Mark, readers: BOTH_READERS, check: Check::Reachable };
 pub const ROOTS: Job = Job { subcommand: Roots, ..RETAINED };
 /// Only the DAC walks live stacks.
-pub const THREADS: Job = Job { subcommand: Threads, clrmd_mode: "stacks", readers: &[Reader::Dac], ..ANALYZE };
+pub const THREADS: Job = Job { subcommand: Threads, clrmd_mode: ClrMdMode::Stacks, readers: &[Reader::Dac], ..ANALYZE };
 
 /// One piece of work, as each tool is asked for it.
 pub struct Job {
     pub subcommand: Subcommand,
-    pub clrmd_mode: &'static str,
+    pub clrmd_mode: ClrMdMode,
     pub readers: &'static [Reader],
     pub check: Check,
 }
@@ -26,11 +26,25 @@ pub struct Job {
 #[derive(Clone, Copy)]
 pub enum Check {
     Census,
+    /// The number and the size of the live objects.
     Reachable,
+    /// The address of each.
+    LiveObjects,
+}
+
+/// Named as the driver's `Program.cs` names them.
+#[derive(Clone, Copy, Debug)]
+pub enum ClrMdMode {
+    Analyze,
+    Stacks,
+    Mark,
+    MarkPlainly,
+    MarkAll,
+    ListLive,
 }
 
 /// Those that read a dump.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Subcommand {
     Analyze,
     Stats,
@@ -67,17 +81,7 @@ impl Format {
 
 impl fmt::Display for Subcommand {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Analyze => "analyze",
-            Stats => "stats",
-            Objects => "objects",
-            Inspect => "inspect",
-            Locks => "locks",
-            Threads => "threads",
-            Retained => "retained",
-            Roots => "roots",
-            Diff => "diff",
-        })
+        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 

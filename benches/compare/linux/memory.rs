@@ -60,10 +60,10 @@ fn analyze_need(reader: Reader, dump: &Dump) -> Result<Need> {
     Ok(Need { bytes: least_private_memory(command)?, listed_headers })
 }
 
-pub fn of_retained(case: &str, dump: &str) -> Result<Vec<Row>> {
-    let dump = Dump::make(dump)?;
+pub fn of_retained(case: &str, name: &str) -> Result<Vec<Row>> {
+    let dump = Dump::make(name)?;
     let row = |&reader| Row {
-        case: case.to_owned(),
+        case: format!("{case} ({name})"),
         reader,
         baselines: String::new(),
         target: format!("at most {RETAINED_ALLOWANCE_PER_OBJECT} bytes per object"),

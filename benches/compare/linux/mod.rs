@@ -83,20 +83,24 @@ fn chosen_cases(names: &[String]) -> Vec<&'static Case> {
 
 fn run_cases(args: &Args) -> Result<()> {
     let clrmd = args.clrmd.as_deref().map(ClrMd::build).transpose()?;
-    let mut rows = Vec::new();
+    let mut has_failed = false;
+    table::print_heading();
     for case in chosen_cases(&args.cases) {
-        eprintln!("running {}", case.name);
-        rows.extend(match &case.measure {
+        let rows = match &case.measure {
             Measure::Speed(race) => speed::measure(case.name, race, clrmd.as_ref(), args.runs)?,
             Measure::AnalyzeMemory(dumps) => memory::of_analyze(case.name, dumps)?,
-            Measure::RetainedMemory(dump) => memory::of_retained(case.name, dump)?,
+            Measure::RetainedMemory(dumps) => {
+                let rows = dumps.iter().map(|dump| memory::of_retained(case.name, dump));
+                rows.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
+            }
             Measure::Growth(dumps, subcommands) => growth::measure(case.name, *dumps, subcommands, args.runs)?,
             Measure::Sweep(dump) => sweep::measure(case.name, dump, args.runs)?,
-        });
+        };
+        table::print(&rows);
+        has_failed |= rows.iter().any(|row| row.outcome.is_err());
     }
-    table::print(&rows);
-    if rows.iter().any(|row| row.outcome.is_err()) {
-        return Err("clrdump failed or disagreed with ClrMD; the reasons are above the table".into());
+    if has_failed {
+        return Err("clrdump failed or disagreed with ClrMD; the reasons are above".into());
     }
     Ok(())
 }

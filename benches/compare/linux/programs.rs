@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::Result;
 use super::dump::Dump;
-use super::job::{Format, Job, Reader, Subcommand};
+use super::job::{ClrMdMode, Format, Reader, Subcommand};
 
 pub fn clrdump(subcommand: Subcommand, format: Format, reader: Reader, dump: &Dump) -> Result<Command> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_clrdump"));
@@ -47,9 +47,9 @@ impl ClrMd {
         Ok(Self { dotnet: dotnet.into(), driver: driver.into() })
     }
 
-    pub fn command(&self, job: &Job, dump: &Dump) -> Command {
+    pub fn command(&self, mode: ClrMdMode, dump: &Dump) -> Command {
         let mut command = Command::new(&self.dotnet);
-        command.arg(&self.driver).arg(job.clrmd_mode).arg(&dump.path).arg(&dump.dac);
+        command.arg(&self.driver).arg(format!("{mode:?}")).arg(&dump.path).arg(&dump.dac);
         command
     }
 }

@@ -1,9 +1,11 @@
-//! The parts of `analyze --json` and `retained --json` that the ClrMD driver writes too.
+//! The parts of clrdump's JSON that the ClrMD driver writes too.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use serde::{Deserialize, Deserializer, de};
+use clrdump::heap::Generation;
+use clrdump::report::{Amount, HeaderState};
+use clrdump::{Address, Word};
+use serde::Deserialize;
 
 #[derive(Deserialize)]
 pub struct Report {
@@ -13,7 +15,7 @@ pub struct Report {
 
 #[derive(Deserialize)]
 pub struct Retention {
-    pub reachable: Tally,
+    pub reachable: Amount,
 }
 
 #[derive(Deserialize)]
@@ -28,18 +30,6 @@ impl Heap {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(rename_all = "lowercase")]
-pub enum Generation {
-    Gen0,
-    Gen1,
-    Gen2,
-    Loh,
-    Poh,
-    Frozen,
-    Unknown,
-}
-
 #[derive(Debug, Default, Deserialize, PartialEq)]
 pub struct FreeBlocks {
     free_objects: u64,
@@ -48,14 +38,8 @@ pub struct FreeBlocks {
 
 #[derive(Deserialize)]
 pub struct TypeRow {
-    pub method_table: Hex,
-    pub generations: BTreeMap<Generation, Tally>,
-}
-
-#[derive(Debug, Deserialize, PartialEq)]
-pub struct Tally {
-    pub objects: u64,
-    pub bytes: u64,
+    pub method_table: Address,
+    pub generations: BTreeMap<Generation, Amount>,
 }
 
 #[derive(Deserialize)]
@@ -65,34 +49,19 @@ pub struct Headers {
 
 #[derive(Debug, Deserialize, PartialEq)]
 pub struct MarkedObject {
-    pub address: Hex,
+    pub address: Address,
     size: u64,
     generation: Generation,
-    header: Hex,
+    header: Word,
     state: HeaderState,
 }
 
-#[derive(Debug, Deserialize, PartialEq)]
-#[serde(rename_all = "snake_case")]
-enum HeaderState {
-    ThinLock,
-    HashCode,
-    SyncBlock,
+#[derive(Deserialize)]
+pub struct Objects {
+    pub objects: Vec<Object>,
 }
 
-/// A number written as a `0x` string, so that leading zeros make no difference.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Hex(u64);
-
-impl<'de> Deserialize<'de> for Hex {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let digits = <&str>::deserialize(deserializer)?.trim_start_matches("0x");
-        u64::from_str_radix(digits, 16).map(Self).map_err(de::Error::custom)
-    }
-}
-
-impl fmt::Debug for Hex {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:#x}", self.0)
-    }
+#[derive(Deserialize)]
+pub struct Object {
+    pub address: Address,
 }

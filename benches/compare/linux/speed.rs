@@ -56,7 +56,7 @@ fn baseline_runners(race: &Race, clrmd: Option<&ClrMd>, dump: &Dump) -> Result<V
         let command = match (baseline, clrmd) {
             (Baseline::Floor, _) => programs::floor(dump)?,
             (Baseline::Cat, _) => programs::cat(dump),
-            (Baseline::ClrMd, Some(clrmd)) => clrmd.command(&race.job, dump),
+            (Baseline::ClrMd, Some(clrmd)) => clrmd.command(race.job.clrmd_mode, dump),
             (Baseline::ClrMd, None) => continue,
         };
         runners.push((baseline, Runner::new(Ok(command))));

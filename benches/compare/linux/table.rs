@@ -41,6 +41,11 @@ impl Verdict {
     }
 }
 
+pub fn print_heading() {
+    println!("| Case | Reader | clrdump | Beside | Ratios | Target | Result |");
+    println!("|---|---|--:|---|---|---|---|");
+}
+
 /// The table goes to stdout, after the reason for each failure on stderr.
 pub fn print(rows: &[Row]) {
     for row in rows {
@@ -48,8 +53,6 @@ pub fn print(rows: &[Row]) {
             eprintln!("\n{}, {} reader: {error}", row.case, row.reader);
         }
     }
-    println!("\n| Case | Reader | clrdump | Beside | Ratios | Target | Result |");
-    println!("|---|---|--:|---|---|---|---|");
     for Row { case, reader, baselines, target, outcome } in rows {
         let (value, ratios, result) = match outcome {
             Ok(it) => (it.value.as_str(), it.ratios.as_str(), it.verdict.label()),

@@ -135,7 +135,7 @@ impl<'f> Forest<'f> {
         let Some(next) = sources.last_chunk::<36>() else { return };
         let up = |number: Number| self.links[number as usize].ancestor;
         for number in [next[0], up(next[12]), up(up(next[24]))] {
-            prefetch(&self.links, number as usize);
+            prefetch(self.links, number as usize);
         }
     }
 }
@@ -169,6 +169,8 @@ mod tests {
             let mut near = |id: Id| (id + count * spread + random.u32(..spread) - spread / 3) % count;
             let mut lists: Vec<Vec<Id>> = (0..count).map(|id| (0..most_edges).map(|_| near(id)).collect()).collect();
             lists.iter_mut().for_each(|list| list.truncate(random.usize(..=most_edges + 1)));
+            // Some lists are longer than the walk takes at once.
+            lists[0].extend((0..random.usize(..150) * usize::from(random.u8(..4) == 0)).map(|_| random.u32(..count)));
             let [exact, conservative] =
                 [(); 2].map(|()| (0..random.usize(..4)).map(|_| random.u32(..count)).collect::<Vec<_>>());
 
