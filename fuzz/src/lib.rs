@@ -13,8 +13,8 @@ use clrdump::render::{self, text::Text};
 use clrdump::report::Analysis;
 
 pub fn analyze(dump: &Path) -> clrdump::Result<Analysis> {
-    Session::run(&Input::Dump(dump.into()), &specimen::native(), Collect::HEADERS, &(), |session, census| {
-        session.analysis(census)
+    Session::run(&Input::Dump(dump.into()), &specimen::native(), Collect::HEADERS.with_starts(), &(), |session, census| {
+        session.analysis_with_retention(census)
     })
 }
 

@@ -68,7 +68,9 @@ impl HeapMap {
     }
 
     fn damaged(&mut self, what: String) {
-        self.problems.push(Problem::new(ProblemCode::DamagedRuntime, format!("{what}, so objects may be missing")));
+        // A collection relinks the segments.
+        let code = if self.gc_in_progress { ProblemCode::GcInProgress } else { ProblemCode::DamagedRuntime };
+        self.problems.push(Problem::new(code, format!("{what}, so objects may be missing")));
     }
 
     fn add_heap(&mut self, runtime: &Runtime, heap: &GcHeap) {

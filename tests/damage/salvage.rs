@@ -203,7 +203,9 @@ fn a_collection_under_way_is_not_called_corruption() {
     let (_, reads) = specimen.with_runtime(|runtime| runtime.reader.gc().unwrap());
     specimen.write(reads[before.len()..].iter().find(|read| read.length == 4).unwrap().file_offset, &[1]);
     specimen.write_at(moved.address, &[0xab; 8]);
-    let report = partial(&specimen);
+    let live = LINUX_DEADLOCK.report()["locks"][0]["object"].as_str().unwrap();
+    specimen.write_at(live.parse().unwrap(), &[0xab; 8]);
+    let report = clrdump("analyze").arg(&specimen.path).arg("--retained").partial_json();
     assert_eq!(report["runtime"]["gc"]["in_progress"], true);
     assert!(
         report["problems"].as_array().unwrap().iter().all(|problem| problem["code"] == "gc_in_progress"),

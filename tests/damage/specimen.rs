@@ -88,8 +88,8 @@ impl Specimen {
     pub fn bytes_read(&self) -> Vec<Range<u64>> {
         const LONGEST: u64 = 1 << 18;
         let (_, reads) = self.with_runtime(|runtime| {
-            let census = Census::take(runtime, HeapMap::read(runtime).unwrap(), Collect::HEADERS, &());
-            Session { runtime, settings: &native(), progress: &() }.analysis(census).unwrap();
+            let census = Census::take(runtime, HeapMap::read(runtime).unwrap(), Collect::HEADERS.with_starts(), &());
+            Session { runtime, settings: &native(), progress: &() }.analysis_with_retention(census).unwrap();
         });
         let distinct: BTreeSet<(u64, u64)> =
             reads.iter().map(|read| (read.file_offset, read.length.clamp(1, LONGEST))).collect();

@@ -8,7 +8,7 @@ use crate::clr::roots::Source;
 use crate::heap::graph::{Bits, Graph, Id, Kinds, ObjectIndex, StoredGraph};
 use crate::heap::{Census, Generation};
 use crate::report::Reachability;
-use crate::{Address, Problem, ProblemCode, Result};
+use crate::{Address, Problem, Result};
 
 pub struct LiveObjects {
     index: ObjectIndex,
@@ -51,7 +51,7 @@ pub fn starts(graph: &Graph) -> Starts {
             None if is_on_stack => {}
             None => {
                 let message = "some roots refer to no readable object, so what those hold may count as garbage";
-                graph.runtime.log.problem(Problem::new(ProblemCode::CorruptHeap, message));
+                graph.runtime.log.problem(Problem::new(graph.cause_of_loss, message));
             }
         }
     }
@@ -74,7 +74,7 @@ pub fn log_dangling(graph: &Graph, search: &Search, dangling: &[Id]) {
             suspects.len(),
             graph.index.address(first)
         );
-        graph.runtime.log.problem(Problem::new(ProblemCode::CorruptHeap, message));
+        graph.runtime.log.problem(Problem::new(graph.cause_of_loss, message));
     }
 }
 

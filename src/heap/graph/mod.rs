@@ -21,7 +21,7 @@ pub use types::Types;
 use super::{Census, Generation};
 use crate::clr::Runtime;
 use crate::clr::roots::{LoaderAllocators, Roots};
-use crate::{Address, Progress, Result};
+use crate::{Address, ProblemCode, Progress, Result};
 use simple::SimpleTypes;
 
 /// Reads references from the dump as they are asked for.
@@ -35,6 +35,8 @@ pub struct Graph<'r, 't> {
     dependents: Vec<(Id, Id)>,
     /// The objects that are such keys.
     keys: Bits,
+    /// Why a reference may lead to no object: whatever cost the walk objects, or else corruption.
+    pub cause_of_loss: ProblemCode,
 }
 
 impl<'r, 't> Graph<'r, 't> {
@@ -55,7 +57,8 @@ impl<'r, 't> Graph<'r, 't> {
             keys.insert(key);
         }
         let simple_types = SimpleTypes::new(&types, runtime.tables.layout.pointer);
-        Ok(Self { runtime, types, simple_types, index, roots, dependents, keys })
+        let cause_of_loss = census.problems.first().map_or(ProblemCode::CorruptHeap, |problem| problem.code);
+        Ok(Self { runtime, types, simple_types, index, roots, dependents, keys, cause_of_loss })
     }
 
     pub fn references(&self) -> References<'_> {
