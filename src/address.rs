@@ -57,10 +57,12 @@ impl FromStr for Address {
 
     /// Reads hex as debuggers print it: with or without `0x`, leading zeros or WinDbg's backtick.
     fn from_str(text: &str) -> Result<Self, String> {
-        let bare = text.trim().to_ascii_lowercase().replace('`', "");
-        u64::from_str_radix(bare.strip_prefix("0x").unwrap_or(&bare), 16)
-            .map(Self)
-            .map_err(|_| "expected a hex address, such as 0x7f3a1c2d4e50".to_owned())
+        let text = text.trim();
+        let digits = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).unwrap_or(text);
+        let value = digits.bytes().filter(|&byte| byte != b'`').try_fold(None, |value: Option<u64>, byte| {
+            Some(Some(value.unwrap_or(0).checked_mul(16)? + u64::from(char::from(byte).to_digit(16)?)))
+        });
+        value.flatten().map(Self).ok_or_else(|| "expected a hex address, such as 0x7f3a1c2d4e50".to_owned())
     }
 }
 
@@ -70,19 +72,34 @@ pub struct Word(pub u32);
 
 /// Spells `value` as `0x` and at least `digits` digits. Reports hold millions of these, and
 /// `format!` would take most of the time needed to write one.
+#[inline(always)]
 fn hex(value: u64, digits: usize, buffer: &mut [u8; 18]) -> &str {
-    let digits = digits.max((value | 1).ilog2() as usize / 4 + 1);
-    buffer[..2].copy_from_slice(b"0x");
-    for (place, digit) in buffer[2..2 + digits].iter_mut().rev().enumerate() {
-        *digit = b"0123456789abcdef"[(value >> (4 * place)) as usize & 15];
-    }
+    buffer[2..10].copy_from_slice(&eight_digits((value >> 32) as u32));
+    buffer[10..].copy_from_slice(&eight_digits(value as u32));
+    let spelled = &mut buffer[16 - digits.max((value | 1).ilog2() as usize / 4 + 1)..];
+    spelled[..2].copy_from_slice(b"0x");
     // SAFETY: every byte of this part of the buffer was just set to an ASCII character.
-    unsafe { str::from_utf8_unchecked(&buffer[..2 + digits]) }
+    unsafe { str::from_utf8_unchecked(spelled) }
 }
+
+/// Spreads the digits' values to a byte each, and makes characters of all at once.
+#[inline(always)]
+fn eight_digits(value: u32) -> [u8; 8] {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let steps = [(16, 0x0000_ffff_0000_ffff), (8, 0x00ff_00ff_00ff_00ff), (4, 0x0f * EACH_BYTE)];
+    let values = steps.iter().fold(u64::from(value), |bits, (shift, mask)| (bits | bits << shift) & mask);
+    let letters = (values + 6 * EACH_BYTE) >> 4 & EACH_BYTE;
+    (values + u64::from(b'0') * EACH_BYTE + u64::from(b'a' - b'0' - 10) * letters).to_be_bytes()
+}
+
+/// A bare `Cow` would copy the text.
+#[derive(Deserialize)]
+struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
 
 macro_rules! written_in_hex {
     ($name:ident, $digits:literal, $pattern:literal) => {
         impl $name {
+            #[inline(always)]
             pub fn spell(self, buffer: &mut [u8; 18]) -> &str {
                 hex(self.0.into(), $digits, buffer)
             }
@@ -101,6 +118,7 @@ macro_rules! written_in_hex {
         }
 
         impl Serialize for $name {
+            #[inline(always)]
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.serialize_str(self.spell(&mut [0; 18]))
             }
@@ -109,7 +127,7 @@ macro_rules! written_in_hex {
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 use serde::de::Error;
-                let text = Cow::<str>::deserialize(deserializer)?;
+                let Borrowed(text) = Borrowed::deserialize(deserializer)?;
                 let Address(value) = text.parse().map_err(Error::custom)?;
                 value.try_into().map(Self).map_err(Error::custom)
             }
@@ -139,7 +157,7 @@ mod tests {
         for text in ["7f3a1c2d4e50", "0x7F3A1C2D4E50", "00007f3a`1c2d4e50", " 0X00007f3a1c2d4e50\r"] {
             assert_eq!(text.parse(), Ok(Address(0x7f3a_1c2d_4e50)), "{text}");
         }
-        for text in ["", "0x", "gate", "1ffffffffffffffff"] {
+        for text in ["", "0x", "`", "-1", "gate", "1ffffffffffffffff"] {
             assert!(text.parse::<Address>().is_err(), "{text}");
         }
     }

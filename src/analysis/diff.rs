@@ -21,7 +21,7 @@ pub fn diff(old: SavedHeap, new: SavedHeap, limit: Option<usize>) -> Result<Diff
         };
         let Heap { complete, generations, types: rows, .. } = saved.heap.ok_or_else(no_heap)?;
         let matters = |problem: &Problem| !complete || problem.code == ProblemCode::MissingMetadata;
-        let own = saved.envelope.problems.into_iter().filter(matters);
+        let own = saved.problems.into_iter().filter(matters);
         problems.extend(
             own.map(|problem| Problem { message: format!("in the {name} heap, {}", problem.message), ..problem }),
         );

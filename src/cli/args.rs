@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clrdump::Address;
 use clrdump::analysis::{DEFAULT_ROWS, Input, Settings, TypeFilter};
@@ -10,7 +11,9 @@ use clrdump::heap::Generation;
 use clrdump::render::TypeOrder;
 use clrdump::report::{FindingCode, HeaderState, Kind};
 
-use super::gate::Gate;
+use super::gate::Gates;
+
+const DUMP_HELP: &str = "A Windows minidump or a Linux core, plain or in gzip, zstd or zip";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,6 +37,22 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Dump(Box<DumpCommand>),
+    /// The JSON Schema of a command's output
+    Schema {
+        #[arg(default_value = "analyze", ignore_case = true)]
+        command: Kind,
+    },
+    /// A script that completes clrdump's arguments in a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum DumpCommand {
     /// The whole report: findings, heap, headers, locks and threads
     Analyze(Analyze),
     /// Count and size per type, as SOS's `dumpheap -stat`
@@ -56,7 +75,7 @@ pub enum Command {
         #[command(flatten)]
         filter: Filter,
         /// Only objects of at least this many bytes
-        #[arg(long, value_name = "BYTES", default_value_t = 0)]
+        #[arg(long, value_name = "BYTES", default_value_t = 0, value_parser = byte_count)]
         min_size: u64,
         /// Only objects whose header shows this
         #[arg(long, ignore_case = true)]
@@ -64,6 +83,7 @@ pub enum Command {
     },
     /// One object: its header bit by bit, its sync block and its fields
     Inspect {
+        #[arg(help = DUMP_HELP)]
         dump: PathBuf,
         /// In hex: the object's address, or one inside it
         address: Address,
@@ -86,6 +106,7 @@ pub enum Command {
     },
     /// What keeps the memory alive, largest first
     Retained {
+        #[arg(help = DUMP_HELP)]
         dump: PathBuf,
         /// Keep the N largest retainers and types; totals do not change
         #[arg(long, value_name = "N", default_value_t = DEFAULT_ROWS)]
@@ -97,6 +118,7 @@ pub enum Command {
     },
     /// The shortest path from a GC root to an object, as SOS's `gcroot`
     Roots {
+        #[arg(help = DUMP_HELP)]
         dump: PathBuf,
         /// In hex: the object's address, or one inside it
         #[arg(required_unless_present = "type_name")]
@@ -112,7 +134,9 @@ pub enum Command {
     },
     /// Growth per type between two dumps or saved reports
     Diff {
+        /// The earlier dump, or its JSON from `analyze` or `stats`
         old: PathBuf,
+        /// The later one
         new: PathBuf,
         /// Keep the N types that grew most; totals do not change
         #[arg(long, value_name = "N")]
@@ -120,13 +144,6 @@ pub enum Command {
         #[command(flatten)]
         reading: Reading,
     },
-    /// The JSON Schema of a command's output
-    Schema {
-        #[arg(default_value = "analyze")]
-        command: Kind,
-    },
-    /// A script that completes clrdump's arguments in a shell
-    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -140,7 +157,7 @@ pub struct Analyze {
     /// [default: text, or what the extension of -o names]
     #[arg(long, conflicts_with = "json", ignore_case = true)]
     pub format: Option<Format>,
-    /// Write to a .json, .md, .html or .txt file instead of stdout; may be repeated
+    /// Write to a .json, .md, .html or .txt file, or to stdout with -; may be repeated
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
     /// Add what keeps the memory alive, which takes longer; --fail-on leak_suspect implies it
@@ -163,8 +180,7 @@ pub enum Format {
 
 #[derive(Args)]
 pub struct Source {
-    /// A Windows minidump or a Linux core, plain or in gzip, zstd or zip
-    #[arg(required_unless_present = "pid")]
+    #[arg(required_unless_present = "pid", help = DUMP_HELP)]
     pub dump: Option<PathBuf>,
     /// Read this running process instead, without stopping it
     #[arg(long, value_name = "N", conflicts_with = "dump")]
@@ -181,13 +197,6 @@ pub struct Filter {
     /// Only this generation: 0, 1, 2, loh, poh or frozen
     #[arg(long = "gen", value_name = "GEN")]
     generation: Option<Generation>,
-}
-
-#[derive(Args)]
-pub struct Gates {
-    /// Exit with 4 on a finding of this code, or of this severity or worse; may be repeated
-    #[arg(long, value_name = "CODE|SEVERITY", value_delimiter = ',', ignore_case = true)]
-    pub fail_on: Vec<Gate>,
 }
 
 #[derive(Args)]
@@ -208,7 +217,7 @@ pub struct Reading {
     #[arg(long, value_name = "PATH", help_heading = "Reading")]
     pub symbol_path: Vec<String>,
     /// A folder with the process's assemblies, for a dump that lacks metadata; may be repeated
-    #[arg(long, value_name = "DIR", value_parser = existing_path, help_heading = "Reading")]
+    #[arg(long, value_name = "DIR", value_parser = existing_path(), help_heading = "Reading")]
     pub assemblies: Vec<PathBuf>,
     /// Which runtime to read, such as 4 or 8.0, if the process has several
     #[arg(long, value_name = "VERSION", help_heading = "Reading")]
@@ -218,24 +227,29 @@ pub struct Reading {
     pub verbose: bool,
 }
 
-fn existing_path(text: &str) -> std::io::Result<PathBuf> {
-    std::fs::metadata(text).map(|_| text.into())
+fn existing_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| path.metadata().map(|_| path))
 }
 
-impl Command {
-    /// `None` for the commands that read no dump.
-    pub fn reading(&self) -> Option<&Reading> {
+/// Also with the commas that clrdump and SOS print.
+fn byte_count(text: &str) -> Result<u64, &'static str> {
+    let is_grouped_by_thousands = text.trim().split(',').skip(1).all(|group| group.len() == 3);
+    let count = text.trim().replace(',', "").parse().ok().filter(|_| is_grouped_by_thousands);
+    count.ok_or("expected a whole number of bytes in decimal, such as 85000")
+}
+
+impl DumpCommand {
+    pub fn reading(&self) -> &Reading {
         match self {
             Self::Analyze(Analyze { reading, .. })
             | Self::Inspect { reading, .. }
             | Self::Retained { reading, .. }
             | Self::Roots { reading, .. }
-            | Self::Diff { reading, .. } => Some(reading),
+            | Self::Diff { reading, .. } => reading,
             Self::Stats { source, .. }
             | Self::Objects { source, .. }
             | Self::Locks { source, .. }
-            | Self::Threads { source, .. } => Some(&source.reading),
-            Self::Schema { .. } | Self::Completions { .. } => None,
+            | Self::Threads { source, .. } => &source.reading,
         }
     }
 
@@ -248,14 +262,13 @@ impl Command {
             | Self::Objects { source, .. }
             | Self::Locks { source, .. }
             | Self::Threads { source, .. } => source.dump.iter().cloned().collect(),
-            Self::Schema { .. } | Self::Completions { .. } => Vec::new(),
         }
     }
 }
 
 impl Analyze {
     pub fn wants_retention(&self) -> bool {
-        self.retained || self.gates.fail_on.contains(&Gate::Code(FindingCode::LeakSuspect))
+        self.retained || self.gates.name(FindingCode::LeakSuspect)
     }
 }
 

@@ -1,21 +1,21 @@
 //! Runs each command that reads a dump, and writes its result.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 
 use clrdump::analysis::{self, Input, ObjectFilter, Session, Settings, TypeFilter};
 use clrdump::heap::{Census, Collect};
 use clrdump::render::text::Text;
 use clrdump::render::{self, TypeOrder};
-use clrdump::report::{Analysis, Envelope, Saved, SavedHeap};
+use clrdump::report::{Analysis, Envelope, FailedInput, Saved, SavedHeap};
 use clrdump::{Error, ErrorCode, Result};
 use serde::Serialize;
 
-use super::args::{Analyze, Command, Format};
-use super::batch;
-use super::gate::Exit;
-use super::output::{self, Out, Outputs};
+use super::args::{Analyze, DumpCommand, Format};
+use super::exit::Exit;
+use super::output::Output;
 use super::progress::Bar;
+use super::{diagnostics, sink};
 
 pub struct Job {
     pub settings: Settings,
@@ -25,58 +25,44 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn run(&self, command: &Command) -> Result<Exit> {
+    pub fn run(&self, command: &DumpCommand) -> Result<Exit> {
         match command {
-            Command::Analyze(analyze) => self.analyze(analyze),
-            Command::Stats { source, filter, sort, limit } => {
-                self.session(&source.input(), Collect::COUNTS, |session, census| {
-                    let mut report = session.stats(&census?, &filter.types());
-                    if self.json {
-                        report.filtered |= limit.is_some_and(|limit| limit < report.heap.types.len());
-                        sort.unwrap_or(TypeOrder::LARGEST_FIRST).apply(&mut report.heap.types, *limit);
-                    }
-                    self.print(&report, &report.envelope, |text| text.stats(&report, sort.unwrap_or_default(), *limit))
-                })
+            DumpCommand::Analyze(analyze) => self.analyze(analyze),
+            DumpCommand::Stats { source, filter, sort, limit } => {
+                self.stats(&source.input(), &filter.types(), *sort, *limit)
             }
-            Command::Objects { source, filter, min_size, header } => {
-                self.session(&source.input(), Collect::HEADERS, |session, census| {
-                    let report = session
-                        .objects(census?, ObjectFilter { types: filter.types(), min_size: *min_size, header: *header });
-                    let json = |out: &mut Out| {
-                        render::json::write_objects(out, &report.envelope, |rows| {
-                            report.objects.try_for_each(|row| rows.write(row))
-                        })
-                    };
-                    self.print_either(&report.envelope, json, |text| {
-                        text.object_titles()?;
-                        report.objects.try_for_each(|row| text.object_row(row))
-                    })
-                })
-            }
-            Command::Inspect { dump, address, .. } => {
+            DumpCommand::Objects { source, filter, min_size, header } => self.objects(
+                &source.input(),
+                &ObjectFilter { types: filter.types(), min_size: *min_size, header: *header },
+            ),
+            DumpCommand::Inspect { dump, address, .. } => {
                 self.session(&Input::Dump(dump.clone()), Collect::HEADERS, |session, census| {
                     let report = session.inspect(census?, *address)?;
                     self.print(&report, &report.envelope, |text| text.inspect(&report))
                 })
             }
-            Command::Locks { source, gates } => self.session(&source.input(), Collect::HEADERS, |session, census| {
-                let report = session.locks(census?);
-                self.print(&report, &report.envelope, |text| text.locks(&report))?;
-                Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
-            }),
-            Command::Threads { source, gates } => self.session(&source.input(), Collect::HEADERS, |session, census| {
-                let report = session.threads(census)?;
-                self.print(&report, &report.envelope, |text| text.threads(&report))?;
-                Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
-            }),
-            Command::Retained { dump, limit, gates, .. } => {
-                self.session(&Input::Dump(dump.clone()), Collect::COUNTS.with_starts(), |session, census| {
-                    let report = session.retained(&census?, *limit)?;
-                    self.print(&report, &report.envelope, |text| text.retained(&report))?;
-                    Ok(Exit::of(&report.envelope, &report.findings, &gates.fail_on))
+            DumpCommand::Locks { source, gates } => {
+                self.session(&source.input(), Collect::HEADERS, |session, census| {
+                    let report = session.locks(census?);
+                    let exit = self.print(&report, &report.envelope, |text| text.locks(&report))?;
+                    Ok(gates.judge(&report.findings, exit))
                 })
             }
-            Command::Roots { dump, address, type_name, limit, .. } => {
+            DumpCommand::Threads { source, gates } => {
+                self.session(&source.input(), Collect::HEADERS, |session, census| {
+                    let report = session.threads(census)?;
+                    let exit = self.print(&report, &report.envelope, |text| text.threads(&report))?;
+                    Ok(gates.judge(&report.findings, exit))
+                })
+            }
+            DumpCommand::Retained { dump, limit, gates, .. } => {
+                self.session(&Input::Dump(dump.clone()), Collect::COUNTS.with_starts(), |session, census| {
+                    let report = session.retained(&census?, *limit)?;
+                    let exit = self.print(&report, &report.envelope, |text| text.retained(&report))?;
+                    Ok(gates.judge(&report.findings, exit))
+                })
+            }
+            DumpCommand::Roots { dump, address, type_name, limit, .. } => {
                 self.session(&Input::Dump(dump.clone()), Collect::COUNTS.with_starts(), |session, census| {
                     let report = match address {
                         Some(address) => session.roots_of_object(&census?, *address),
@@ -85,11 +71,10 @@ impl Job {
                     self.print(&report, &report.envelope, |text| text.roots(&report))
                 })
             }
-            Command::Diff { old, new, limit, .. } => {
+            DumpCommand::Diff { old, new, limit, .. } => {
                 let report = analysis::diff(self.heap(old)?, self.heap(new)?, *limit)?;
                 self.print(&report, &report.envelope, |text| text.diff(&report))
             }
-            Command::Schema { .. } | Command::Completions { .. } => Ok(Exit::Usage),
         }
     }
 
@@ -101,21 +86,15 @@ impl Job {
     ) -> Result<T> {
         let result = Session::run(input, &self.settings, collect, &self.bar, |session, census| {
             if self.verbose {
-                output::print_diagnostic(
-                    "DAC",
-                    &session.runtime.dac.as_ref().map_or("none".into(), |path| path.to_string_lossy()),
-                );
+                self.bar.say("DAC", &session.runtime.dac.as_ref().map_or("none".into(), |path| path.to_string_lossy()));
             }
             job(session, census)
         });
         result.map_err(|error| match input {
-            Input::Dump(path) if error.code == ErrorCode::NotADump && Saved::open(path).is_some() => about(
-                path,
-                Error::new(
-                    ErrorCode::NotADump,
-                    "not a dump: the file is JSON. Only `analyze` and `diff` read saved reports",
-                ),
-            ),
+            Input::Dump(path) if error.code == ErrorCode::NotADump && Saved::open(path).is_some() => {
+                let message = "not a dump: the file is JSON. Only `analyze` and `diff` read saved reports";
+                about(path, Error::new(ErrorCode::NotADump, message))
+            }
             Input::Dump(path) if error.code != ErrorCode::Unwritable => about(path, error),
             _ => error,
         })
@@ -127,82 +106,116 @@ impl Job {
         envelope: &Envelope,
         text: impl FnOnce(&mut Text) -> io::Result<()>,
     ) -> Result<Exit> {
-        self.print_either(envelope, |out| render::json::write(out, report), text)
+        self.bar.finish();
+        sink::to_stdout(|out| match self.json {
+            true => render::json::write(out, report),
+            false => text(&mut Text::new(out, sink::stdout_is_colored())),
+        })?;
+        diagnostics::print_problems(envelope, !self.json);
+        Ok(Exit::of(envelope))
     }
 
-    fn print_either(
-        &self,
-        envelope: &Envelope,
-        json: impl FnOnce(&mut Out) -> io::Result<()>,
-        text: impl FnOnce(&mut Text) -> io::Result<()>,
-    ) -> Result<Exit> {
-        self.bar.finish();
-        output::to_stdout(
-            |out| {
-                if self.json { json(out) } else { text(&mut Text::new(out, output::stdout_is_colored())) }
-            },
-        )?;
-        output::print_problems(envelope, !self.json);
-        Ok(Exit::of(envelope, &[], &[]))
+    fn stats(&self, input: &Input, filter: &TypeFilter, sort: Option<TypeOrder>, limit: Option<usize>) -> Result<Exit> {
+        self.session(input, Collect::COUNTS, |session, census| {
+            let mut report = session.stats(&census?, filter);
+            if report.heap.types.is_empty() && report.free.is_none() {
+                self.explain_no_match(filter);
+            }
+            if self.json {
+                report.filtered |= limit.is_some_and(|limit| limit < report.heap.types.len());
+                sort.unwrap_or(TypeOrder::LARGEST_FIRST).apply(&mut report.heap.types, limit);
+            }
+            self.print(&report, &report.envelope, |text| text.stats(&report, sort.unwrap_or_default(), limit))
+        })
+    }
+
+    fn objects(&self, input: &Input, filter: &ObjectFilter) -> Result<Exit> {
+        self.session(input, filter.collect(), |session, census| {
+            let report = session.objects(census?, filter);
+            if report.objects.matches_no_type() {
+                self.explain_no_match(&filter.types);
+            }
+            self.print(&report, &report.envelope, |text| {
+                text.object_titles()?;
+                report.objects.try_for_each(|row| text.object_row(row))
+            })
+        })
+    }
+
+    /// An empty result must not pass for proof that a misspelled type has no objects.
+    fn explain_no_match(&self, filter: &TypeFilter) {
+        if let Some(name) = &filter.name {
+            let advice = "It takes part of a name as `stats` shows it, such as List<System.String>, with no wildcards";
+            self.bar.say("note", &format!("nothing matches --type {name}. {advice}"));
+        }
     }
 
     fn heap(&self, path: &Path) -> Result<SavedHeap> {
         if let Some(saved) = Saved::open(path) {
             return saved.heap().map_err(|error| about(path, error));
         }
-        let report = self.session(&Input::Dump(path.into()), Collect::COUNTS, |session, census| {
-            Ok(session.stats(&census?, &TypeFilter::default()))
-        })?;
-        Ok(SavedHeap { envelope: report.envelope, heap: Some(report.heap), filtered: false })
+        self.session(&Input::Dump(path.into()), Collect::COUNTS, |session, census| {
+            Ok(session.stats(&census?, &TypeFilter::default()).into())
+        })
     }
 
     fn analysis(&self, analyze: &Analyze, input: &Input) -> Result<Analysis> {
         if let Input::Dump(path) = input
             && let Some(saved) = Saved::open(path)
         {
-            let mut report = saved.analysis().map_err(|error| about(path, error))?;
-            if analyze.wants_retention() && report.retained.is_none() {
-                let message = "this report was saved without --retained, so it cannot say what keeps the memory alive, or whether there is a leak_suspect. Give the dump, or a report made with `clrdump analyze --retained`";
-                return Err(about(path, Error::new(ErrorCode::BadReport, message)));
-            }
-            if !self.settings.show_values {
-                report.remove_values();
-            }
-            return Ok(Analysis { input: None, ..report });
+            return self.reopen(analyze, &saved).map_err(|error| about(path, error));
         }
-        let collect = if analyze.wants_retention() { Collect::HEADERS.with_starts() } else { Collect::HEADERS };
-        self.session(input, collect, |session, census| match analyze.wants_retention() {
-            true => session.analysis_with_retention(census),
-            false => session.analysis(census),
-        })
+        if analyze.wants_retention() {
+            self.session(input, Collect::HEADERS.with_starts(), |session, census| {
+                session.analysis_with_retention(census)
+            })
+        } else {
+            self.session(input, Collect::HEADERS, |session, census| session.analysis(census))
+        }
+    }
+
+    fn reopen(&self, analyze: &Analyze, saved: &Saved) -> Result<Analysis> {
+        let mut report = saved.analysis()?;
+        if analyze.wants_retention() && report.retained.is_none() {
+            let message = "this report was saved without --retained, so it cannot say what keeps the memory alive, or whether there is a leak_suspect. Give the dump, or a report made with `clrdump analyze --retained`";
+            return Err(Error::new(ErrorCode::BadReport, message));
+        }
+        if !self.settings.show_values {
+            report.remove_values();
+        }
+        Ok(Analysis { input: None, ..report })
     }
 
     fn analyze(&self, analyze: &Analyze) -> Result<Exit> {
-        let mut report = self
-            .analysis(analyze, &analyze.pid.map_or_else(|| Input::Dump(analyze.inputs[0].clone()), Input::Process))?;
+        let outputs = Output::all(analyze, &analyze.inputs)?;
+        let input = analyze.pid.map_or_else(|| Input::Dump(analyze.inputs[0].clone()), Input::Process);
+        let report = self.analysis(analyze, &input)?;
         self.bar.finish();
-        let Outputs(outputs) = Outputs::of(analyze, &analyze.inputs)?;
-        for output in &outputs {
-            output.write(|out| output.render(out, &mut report))?;
-        }
-        output::print_problems(&report.envelope, outputs.iter().any(|output| output.format == Format::Text));
-        Ok(Exit::of(&report.envelope, &report.findings, &analyze.gates.fail_on))
+        outputs.iter().try_for_each(|output| output.render(&report))?;
+        diagnostics::print_problems(&report.envelope, outputs.iter().any(|output| output.format == Format::Text));
+        Ok(analyze.gates.judge(&report.findings, Exit::of(&report.envelope)))
     }
 
     /// Writes one input's line of JSON, be it a report or an error.
-    pub fn batch_line(&self, command: &Command, input: PathBuf) -> Result<Exit> {
-        let Command::Analyze(analyze) = command else { return Ok(Exit::Usage) };
-        let result = self.analysis(analyze, &Input::Dump(input.clone()));
+    pub fn batch_line(&self, analyze: &Analyze, input: &Path) -> Result<Exit> {
+        let result = self.analysis(analyze, &Input::Dump(input.into()));
         self.bar.finish();
-        match result {
-            Ok(report) => {
-                let mut report = Analysis { input: Some(input.to_string_lossy().into()), ..report };
-                output::to_stdout(|out| render::json::write_analysis(out, &mut report))?;
-                Ok(Exit::of(&report.envelope, &report.findings, &analyze.gates.fail_on))
-            }
-            Err(error) => output::to_stdout(|out| batch::write_failure(out, &input, error)).map(|()| Exit::NoResult),
+        let mut report = match result {
+            Ok(report) => Analysis { input: Some(input.to_string_lossy().into()), ..report },
+            Err(error) => return sink::to_stdout(|out| write_failure(out, input, error)).map(|()| Exit::NoResult),
+        };
+        // The table of inputs shows none of the long lists.
+        if Output::all(analyze, &[])?.iter().all(|output| output.format == Format::Text) {
+            (report.heap, report.headers, report.locks, report.threads) = (None, None, None, Vec::new());
         }
+        sink::to_stdout(|out| render::json::write(out, &report))?;
+        Ok(analyze.gates.judge(&report.findings, Exit::of(&report.envelope)))
     }
+}
+
+pub fn write_failure(out: &mut impl Write, input: &Path, error: Error) -> io::Result<()> {
+    diagnostics::print_error(&error);
+    render::json::write(out, &FailedInput { input: input.to_string_lossy().into(), error })
 }
 
 fn about(path: &Path, error: Error) -> Error {

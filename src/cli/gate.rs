@@ -1,48 +1,33 @@
-//! `--fail-on`, and the exit code that a result earns.
+//! `--fail-on`.
 
 use std::sync::LazyLock;
 
-use clap::ValueEnum;
 use clap::builder::PossibleValue;
-use clrdump::report::{Envelope, Finding, FindingCode, Severity};
+use clap::{Args, ValueEnum};
+use clrdump::report::{Finding, FindingCode, Severity};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
-    Complete = 0,
-    NoResult = 1,
-    Usage = 2,
-    Partial = 3,
-    GateFailed = 4,
+use super::exit::Exit;
+
+#[derive(Args)]
+pub struct Gates {
+    /// Exit with 4 on a finding of this code, or of this severity or worse; may be repeated
+    #[arg(long, value_name = "CODE|SEVERITY", value_delimiter = ',', ignore_case = true)]
+    fail_on: Vec<Gate>,
 }
 
-impl Exit {
-    pub fn from_code(code: i32) -> Option<Self> {
-        [Self::Complete, Self::NoResult, Self::Usage, Self::Partial, Self::GateFailed]
-            .into_iter()
-            .find(|&exit| exit as i32 == code)
+impl Gates {
+    pub fn name(&self, code: FindingCode) -> bool {
+        self.fail_on.contains(&Gate::Code(code))
     }
 
-    pub fn of(envelope: &Envelope, findings: &[Finding], gates: &[Gate]) -> Self {
-        match findings.iter().any(|finding| gates.iter().any(|gate| gate.is_tripped_by(finding))) {
-            true => Self::GateFailed,
-            false if envelope.complete => Self::Complete,
-            false => Self::Partial,
-        }
-    }
-
-    pub fn of_batch(exits: &[Self]) -> Self {
-        let all = |wanted: Self| exits.iter().all(|&exit| exit == wanted);
-        match exits.contains(&Self::GateFailed) {
-            true => Self::GateFailed,
-            false if all(Self::NoResult) => Self::NoResult,
-            false if all(Self::Complete) => Self::Complete,
-            false => Self::Partial,
-        }
+    pub fn judge(&self, findings: &[Finding], otherwise: Exit) -> Exit {
+        let trips_one = |finding| self.fail_on.iter().any(|gate| gate.is_tripped_by(finding));
+        if findings.iter().any(trips_one) { Exit::GateFailed } else { otherwise }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Gate {
+enum Gate {
     Code(FindingCode),
     AtLeast(Severity),
 }

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use clrdump::Progress;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
+use super::diagnostics;
+
 const QUIET_START: Duration = Duration::from_millis(300);
 
 pub struct Bar {
@@ -30,12 +32,17 @@ impl Bar {
         self.bar.finish_and_clear();
     }
 
+    /// Prints a diagnostic above the bar.
+    pub fn say(&self, label: &str, message: &str) {
+        self.bar.suspend(|| diagnostics::print(label, message));
+    }
+
     fn time(&self, next: Option<&'static str>) {
         let ended = self.timed.as_ref().and_then(|timed| {
             std::mem::replace(&mut *timed.lock().unwrap(), next.map(|stage| (stage, Instant::now())))
         });
         if let Some((stage, began)) = ended {
-            self.bar.suspend(|| super::output::print_diagnostic(stage, &format!("{:.1?}", began.elapsed())));
+            self.say(stage, &format!("{:.1?}", began.elapsed()));
         }
     }
 

@@ -9,8 +9,8 @@ use std::process::{self, ExitStatus, Stdio};
 use clrdump::clr::ReaderChoice;
 use clrdump::{Error, ErrorCode, Result};
 
-use super::args::Command;
-use super::gate::Exit;
+use super::args::DumpCommand;
+use super::exit::Exit;
 use super::worker::{self, Assignment};
 
 /// One of several inputs, and the file that takes its line of JSON.
@@ -19,12 +19,12 @@ pub struct BatchItem<'a> {
     pub line: &'a File,
 }
 
-pub fn supervise(command: &Command, item: Option<BatchItem>) -> Result<Exit> {
+pub fn supervise(command: &DumpCommand, item: Option<BatchItem>) -> Result<Exit> {
     let files = item.as_ref().map_or_else(|| command.files(), |item| vec![item.input.to_owned()]);
     let lengths = |files: &[PathBuf]| {
         files.iter().map(|file| file.metadata().map_or(0, |metadata| metadata.len())).collect::<Vec<_>>()
     };
-    let (before, reader) = (lengths(&files), command.reading().map(|reading| reading.reader));
+    let (before, reader) = (lengths(&files), command.reading().reader);
     let mut assignment =
         Assignment { batch_input: item.as_ref().map(|item| item.input.to_owned()), after_dac_failure: false };
     loop {
@@ -45,7 +45,7 @@ pub fn supervise(command: &Command, item: Option<BatchItem>) -> Result<Exit> {
         }
         let how =
             if status.code() == Some(worker::DAC_HUNG) { "hung".to_owned() } else { format!("crashed ({status})") };
-        match reader.filter(|_| may_be_the_dac(status)) {
+        match may_be_the_dac(status).then_some(reader) {
             Some(ReaderChoice::Auto) if !assignment.after_dac_failure => assignment.after_dac_failure = true,
             Some(ReaderChoice::Dac) => {
                 return Err(Error::new(

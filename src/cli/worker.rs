@@ -8,11 +8,11 @@ use std::{env, io, thread};
 use clrdump::Result;
 use clrdump::clr::{ReaderChoice, current_dac_call};
 
-use super::args::Command;
+use super::args::DumpCommand;
 use super::commands::Job;
-use super::gate::Exit;
-use super::output;
+use super::exit::{Exit, exit_at_once};
 use super::progress::Bar;
+use super::sink;
 
 pub const DAC_HUNG: i32 = 70;
 const PATIENCE_SECONDS: u32 = 10;
@@ -41,12 +41,12 @@ impl Assignment {
     }
 }
 
-pub fn work(command: &Command, assignment: Assignment) -> Result<Exit> {
-    let Some(reading) = command.reading() else { return Ok(Exit::Usage) };
+pub fn work(command: &DumpCommand, assignment: Assignment) -> Result<Exit> {
+    let reading = command.reading();
     let small = || thread::Builder::new().stack_size(1 << 16);
     _ = small().spawn(|| {
         _ = io::copy(&mut io::stdin(), &mut io::sink());
-        output::abandon()
+        sink::abandon()
     });
     _ = small().spawn(watch_dac);
     let mut settings = reading.settings();
@@ -54,9 +54,9 @@ pub fn work(command: &Command, assignment: Assignment) -> Result<Exit> {
         settings.reading.reader = ReaderChoice::NativeAfterDacFailure;
     }
     let job = Job { settings, json: reading.json, verbose: reading.verbose, bar: Bar::new(reading.verbose) };
-    match assignment.batch_input {
-        Some(input) => job.batch_line(command, input),
-        None => job.run(command),
+    match (command, assignment.batch_input) {
+        (DumpCommand::Analyze(analyze), Some(input)) => job.batch_line(analyze, &input),
+        _ => job.run(command),
     }
 }
 
@@ -70,19 +70,4 @@ fn watch_dac() {
         seen = call;
     }
     exit_at_once(DAC_HUNG)
-}
-
-/// Skips the exit handlers, among which a hung DAC's could wait for ever.
-pub fn exit_at_once(code: i32) -> ! {
-    // SAFETY: both calls only end this process.
-    #[cfg(unix)]
-    unsafe {
-        libc::_exit(code)
-    }
-    #[cfg(windows)]
-    unsafe {
-        use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
-        TerminateProcess(GetCurrentProcess(), code as u32);
-        std::process::abort()
-    }
 }

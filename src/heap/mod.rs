@@ -15,6 +15,7 @@ mod tally;
 
 pub use census::{Census, Collect, Marked, MarkedRun};
 pub use generation::Generation;
+pub use machine::{on_all_cores, prefetch};
 pub use map::{HeapMap, Span};
-pub use object::{Object, ObjectReader};
+pub use object::{HEADER_BYTES, Head, Object, ObjectReader};
 pub use tally::Tally;

@@ -1,84 +1,170 @@
-//! JSON, one report to a line.
+//! JSON, one report to a line. serde_json would spend most of a long list's time in looking for escapes byte by byte,
+//! in every key too, so this serializer writes the structure and the plain strings, and leaves it the rest.
 
 use std::io::{self, Write};
 
-use serde::Serialize;
-use serde_json::ser::{Formatter, Serializer};
+use serde::ser::{self, Error as _, Impossible, Serialize};
+use serde_json::ser::Formatter;
+use serde_json::{Error, Result};
 
-use crate::report::{Analysis, Envelope, HeaderState, ObjectRow, ObjectsReport};
+use super::plain::is_printable_ascii;
 
 pub fn write(out: &mut impl Write, report: &impl Serialize) -> io::Result<()> {
-    value(out, report)?;
+    report.serialize(Json(out))?;
     out.write_all(b"\n")
 }
 
-fn value(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    Ok(value.serialize(&mut Serializer::with_formatter(out, AsciiOnly))?)
-}
+struct Json<'o, W>(&'o mut W);
 
-/// The same bytes as [`write`], several times sooner when there are millions of headers. The report is left as it was.
-pub fn write_analysis(out: &mut impl Write, report: &mut Analysis) -> io::Result<()> {
-    let Some(headers) = &mut report.headers else { return write(out, report) };
-    let list = std::mem::take(&mut headers.objects);
-    let written = around_rows(out, report, br#""headers":{"#, |rows| list.rows().try_for_each(|row| rows.write(&row)));
-    report.headers.iter_mut().zip([list]).for_each(|(headers, list)| headers.objects = list);
-    written
-}
-
-/// The same bytes as [`write`] gives for an [`ObjectsReport`] of the rows that `fill` writes.
-pub fn write_objects<W: Write>(
-    out: &mut W,
-    envelope: &Envelope,
-    fill: impl FnOnce(&mut Rows<W>) -> io::Result<()>,
-) -> io::Result<()> {
-    around_rows(out, &ObjectsReport { envelope: envelope.clone(), objects: [(); 0] }, br#""objects":"#, fill)
-}
-
-/// Writes `report`, with rows in the first list after `mark`. No string can hold the mark, as its quotes would be escaped.
-fn around_rows<W: Write>(
-    out: &mut W,
-    report: &impl Serialize,
-    mark: &[u8],
-    fill: impl FnOnce(&mut Rows<W>) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut json = Vec::new();
-    write(&mut json, report)?;
-    let list = memchr::memmem::find(&json, mark).and_then(|at| Some(at + memchr::memchr(b'[', &json[at..])?));
-    let (before, after) = json.split_at(list.expect("the report has the list") + 1);
-    out.write_all(before)?;
-    fill(&mut Rows { out, is_first: true })?;
-    out.write_all(after)
-}
-
-pub struct Rows<'o, W> {
+/// A list or an object that is being written.
+struct Items<'o, W> {
     out: &'o mut W,
     is_first: bool,
 }
 
-impl<W: Write> Rows<'_, W> {
-    /// serde examines every key and value for escapes, so the commonest rows, which need none, bypass it.
-    #[inline]
-    pub fn write(&mut self, row: &ObjectRow) -> io::Result<()> {
-        let out = &mut *self.out;
-        if !std::mem::take(&mut self.is_first) {
-            out.write_all(b",")?;
-        }
-        let needs_escape = |byte: u8| !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\\');
-        if row.state.is_some_and(|state| state != HeaderState::HashCode)
-            || row.type_name.bytes().fold(false, |any, byte| any | needs_escape(byte))
-        {
-            return value(out, row);
-        }
-        macro_rules! put {
-            ($($text:expr),*) => { $(out.write_all($text.as_bytes())?;)* };
-        }
-        put!(r#"{"address":""#, row.address.spell(&mut [0; 18]), r#"","type":""#, row.type_name);
-        put!(r#"","size":"#, itoa::Buffer::new().format(row.size), r#","generation":""#, row.generation.name());
-        put!(r#"","header":""#, row.header.spell(&mut [0; 18]), "\"");
-        if let Some(code) = row.hash_code {
-            put!(r#","state":"hash_code","hash_code":"#, itoa::Buffer::new().format(code));
-        }
-        out.write_all(b"}")
+#[inline(always)]
+fn put<const N: usize>(out: &mut impl Write, parts: [&str; N]) -> Result<()> {
+    for part in parts {
+        out.write_all(part.as_bytes()).map_err(Error::io)?;
+    }
+    Ok(())
+}
+
+impl<'o, W: Write> Json<'o, W> {
+    fn by_serde_json(self, value: impl Serialize) -> Result<()> {
+        value.serialize(&mut serde_json::Serializer::with_formatter(self.0, AsciiOnly))
+    }
+
+    #[inline(always)]
+    fn open(self, bracket: &str) -> Result<Items<'o, W>> {
+        put(self.0, [bracket]).map(|()| Items { out: self.0, is_first: true })
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty),*) => {
+        $(fn $method(self, value: $type) -> Result<()> { self.by_serde_json(value) })*
+    };
+}
+
+macro_rules! in_no_report {
+    ($($method:ident$(<$value:ident>)?($($argument:ty),*) -> $result:ty;)*) => {
+        $(fn $method$(<$value: ?Sized>)?(self, $(_: $argument),*) -> Result<$result> {
+            Err(Error::custom(concat!("a report cannot use ", stringify!($method))))
+        })*
+    };
+}
+
+impl<'o, W: Write> ser::Serializer for Json<'o, W> {
+    type Ok = ();
+    type Error = Error;
+    type SerializeSeq = Items<'o, W>;
+    type SerializeMap = Items<'o, W>;
+    type SerializeStruct = Items<'o, W>;
+    type SerializeTuple = Impossible<(), Error>;
+    type SerializeTupleStruct = Impossible<(), Error>;
+    type SerializeTupleVariant = Impossible<(), Error>;
+    type SerializeStructVariant = Impossible<(), Error>;
+
+    scalars! {
+        serialize_bool: bool, serialize_char: char, serialize_bytes: &[u8], serialize_f32: f32, serialize_f64: f64,
+        serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64,
+        serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64
+    }
+
+    in_no_report! {
+        serialize_none() -> ();
+        serialize_unit() -> ();
+        serialize_unit_struct(&str) -> ();
+        serialize_newtype_struct<T>(&str, &T) -> ();
+        serialize_newtype_variant<T>(&str, u32, &str, &T) -> ();
+        serialize_tuple(usize) -> Self::SerializeTuple;
+        serialize_tuple_struct(&str, usize) -> Self::SerializeTupleStruct;
+        serialize_tuple_variant(&str, u32, &str, usize) -> Self::SerializeTupleVariant;
+        serialize_struct_variant(&str, u32, &str, usize) -> Self::SerializeStructVariant;
+    }
+
+    #[inline(always)]
+    fn serialize_str(self, text: &str) -> Result<()> {
+        if is_printable_ascii(text, *br#""\"#) { put(self.0, ["\"", text, "\""]) } else { self.by_serde_json(text) }
+    }
+
+    #[inline(always)]
+    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Result<()> {
+        put(self.0, ["\"", variant, "\""])
+    }
+
+    fn serialize_some<T: ?Sized + Serialize>(self, value: &T) -> Result<()> {
+        value.serialize(self)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Items<'o, W>> {
+        self.open("[")
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Items<'o, W>> {
+        self.open("{")
+    }
+
+    #[inline(always)]
+    fn serialize_struct(self, _: &str, _: usize) -> Result<Items<'o, W>> {
+        self.open("{")
+    }
+}
+
+impl<W: Write> Items<'_, W> {
+    #[inline(always)]
+    fn separate(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.is_first) { Ok(()) } else { put(self.out, [","]) }
+    }
+}
+
+impl<W: Write> ser::SerializeSeq for Items<'_, W> {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_element<T: ?Sized + Serialize>(&mut self, value: &T) -> Result<()> {
+        self.separate()?;
+        value.serialize(Json(self.out))
+    }
+
+    fn end(self) -> Result<()> {
+        put(self.out, ["]"])
+    }
+}
+
+impl<W: Write> ser::SerializeMap for Items<'_, W> {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_key<T: ?Sized + Serialize>(&mut self, key: &T) -> Result<()> {
+        ser::SerializeSeq::serialize_element(self, key)
+    }
+
+    fn serialize_value<T: ?Sized + Serialize>(&mut self, value: &T) -> Result<()> {
+        put(self.out, [":"])?;
+        value.serialize(Json(self.out))
+    }
+
+    fn end(self) -> Result<()> {
+        put(self.out, ["}"])
+    }
+}
+
+impl<W: Write> ser::SerializeStruct for Items<'_, W> {
+    type Ok = ();
+    type Error = Error;
+
+    #[inline(always)]
+    fn serialize_field<T: ?Sized + Serialize>(&mut self, key: &'static str, value: &T) -> Result<()> {
+        self.separate()?;
+        put(self.out, ["\"", key, "\":"])?;
+        value.serialize(Json(self.out))
+    }
+
+    #[inline(always)]
+    fn end(self) -> Result<()> {
+        put(self.out, ["}"])
     }
 }
 
@@ -86,11 +172,7 @@ impl<W: Write> Rows<'_, W> {
 struct AsciiOnly;
 
 impl Formatter for AsciiOnly {
-    #[inline]
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
-        if fragment.is_ascii() {
-            return out.write_all(fragment.as_bytes());
-        }
         fragment
             .encode_utf16()
             .try_for_each(|unit| if unit < 0x80 { out.write_all(&[unit as u8]) } else { write!(out, "\\u{unit:04x}") })
@@ -100,32 +182,19 @@ impl Formatter for AsciiOnly {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::{Input, ObjectFilter, Session, Settings};
-    use crate::heap::Collect;
-
-    fn bytes(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Vec<u8> {
-        let mut out = Vec::new();
-        write(&mut out).unwrap();
-        out
-    }
 
     #[test]
-    fn the_quick_writers_give_the_same_bytes_as_serde() {
-        let (sample, settings) = (Input::Dump("dumps/linux-deadlock.dmp.zst".into()), Settings::default());
-        let mut analysis =
-            Session::run(&sample, &settings, Collect::HEADERS, &(), |session, census| session.analysis(census))
-                .unwrap();
-        assert!(bytes(|out| write_analysis(out, &mut analysis)) == bytes(|out| write(out, &analysis)));
-        let compare_objects = |session: &Session, census: crate::Result<crate::heap::Census>| {
-            let report = session.objects(census?, ObjectFilter::default());
-            let quick = bytes(|out| {
-                write_objects(out, &report.envelope, |rows| report.objects.try_for_each(|row| rows.write(row)))
-            });
-            Ok(quick.len() > 1 << 20 && quick == bytes(|out| write(out, &report)))
-        };
-        assert!(
-            Session::run(&sample, &settings, Collect::HEADERS, &(), |session, census| compare_objects(session, census))
-                .unwrap()
-        );
+    fn the_bytes_are_those_of_serde_json_wherever_an_escape_falls() {
+        let mut texts = vec![String::new()];
+        for odd in ('\0'..='\u{80}').chain(['ö', '\u{2028}', '🦀']) {
+            let around = |(before, after)| format!("{}{odd}{}", "a".repeat(before), "z".repeat(after));
+            texts.extend((0..20).flat_map(|before| [0, 1, 9].map(|after| (before, after))).map(around));
+        }
+        let value = serde_json::json!({ "texts": texts, "\"key\"": [[], {}, { "a": -1, "b": 0.5 }, true, u64::MAX] });
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        value.serialize(Json(&mut ours)).unwrap();
+        Json(&mut theirs).by_serde_json(&value).unwrap();
+        assert!(ours.is_ascii() && ours == theirs);
+        assert_eq!(serde_json::from_slice::<serde_json::Value>(&ours).unwrap(), value);
     }
 }

@@ -4,7 +4,8 @@ pub mod html;
 pub mod json;
 pub mod markdown;
 mod order;
-pub mod retention_words;
+mod plain;
+mod retention_words;
 mod tables;
 pub mod text;
 mod traces;
@@ -12,4 +13,4 @@ mod urgency;
 mod words;
 
 pub use order::TypeOrder;
-pub use words::plain;
+pub use plain::plain;

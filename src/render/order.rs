@@ -1,5 +1,6 @@
 //! The order of types in `stats`.
 
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::str::FromStr;
 
@@ -18,7 +19,7 @@ impl TypeOrder {
     pub const LARGEST_FIRST: Self = Self { descending: true, by_count: false, generation: None };
 
     /// Keeps the `limit` rows with the largest keys, and sorts them.
-    pub fn apply(self, rows: &mut Vec<TypeTotals>, limit: Option<usize>) {
+    pub fn apply(self, rows: &mut Vec<impl Borrow<TypeTotals>>, limit: Option<usize>) {
         let key = |row: &TypeTotals| {
             let whole = Amount { objects: row.objects, bytes: row.bytes };
             let amount = self
@@ -26,10 +27,10 @@ impl TypeOrder {
                 .map_or(whole, |generation| row.generations.get(&generation).copied().unwrap_or_default());
             if self.by_count { amount.objects } else { amount.bytes }
         };
-        rows.sort_by_key(|row| Reverse(key(row)));
+        rows.sort_by_cached_key(|row| Reverse(key(row.borrow())));
         rows.truncate(limit.unwrap_or(usize::MAX));
         if !self.descending {
-            rows.sort_by_key(|row| (key(row), row.lowest_address));
+            rows.sort_by_cached_key(|row| (key(row.borrow()), row.borrow().lowest_address));
         }
     }
 }

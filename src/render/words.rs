@@ -1,7 +1,5 @@
 //! Numbers and short phrases, the same in every format.
 
-use std::borrow::Cow;
-
 use indicatif::{BinaryBytes, HumanCount};
 
 use crate::Problem;
@@ -10,27 +8,6 @@ use crate::report::{
     Analysis, BlockedOn, Envelope, Exception, Frame, GcMode, HeaderCounts, HeaderState, Heap, HeldType, Hold, Lock,
     LockKind, Retention, Severity, Thread, ThreadKind, WaitKind,
 };
-
-/// Text from a dump, with the characters that steer a terminal or reorder a line spelled out.
-pub fn plain(text: &str) -> Cow<'_, str> {
-    let steers = |character: char| {
-        character.is_control()
-            || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(steers) {
-        return text.into();
-    }
-    text.chars()
-        .map(|character| if steers(character) { character.escape_default().to_string() } else { character.into() })
-        .collect::<String>()
-        .into()
-}
-
-/// [`plain`] text of at most `most_bytes`, and an ellipsis if there was more.
-pub fn clipped(text: &str, most_bytes: usize) -> String {
-    let text = plain(&text[..text.ceil_char_boundary(most_bytes + 1)]);
-    if text.len() <= most_bytes { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(most_bytes)]) }
-}
 
 /// `1,234`
 pub fn number(value: u64) -> String {

@@ -1,7 +1,9 @@
 //! The reports, as they are written in JSON. Nothing here reads a dump. What is unknown is absent.
 
+mod batch;
 mod diff;
 mod findings;
+mod headers;
 mod heap;
 mod inspect;
 mod objects;
@@ -15,8 +17,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+pub use batch::*;
 pub use diff::*;
 pub use findings::*;
+pub use headers::*;
 pub use heap::*;
 pub use inspect::*;
 pub use objects::*;
@@ -43,6 +47,12 @@ pub enum Kind {
     Retained,
     Roots,
     Diff,
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 /// What every report begins with.
@@ -132,11 +142,4 @@ pub struct ThreadsReport {
     pub process: Process,
     pub threads: Vec<Thread>,
     pub findings: Vec<Finding>,
-}
-
-/// The line that stands for one of several inputs when it gave no result.
-#[derive(Serialize)]
-pub struct FailedInput {
-    pub input: String,
-    pub error: crate::Error,
 }

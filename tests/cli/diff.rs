@@ -88,3 +88,13 @@ fn a_report_that_was_cut_down_is_refused() {
     let top = clrdump("stats").arg(WINDOWS_CRASH.dump()).args(["--limit", "3"]).json();
     clrdump("diff").arg(write(&folder, "top.json", top.to_string())).arg(WINDOWS_CRASH.dump()).fails(1, &["--limit"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_reports_headers_take_no_memory() {
+    let (folder, report) = (scratch(), WINDOWS_CRASH.report());
+    let row = report["headers"]["objects"][0].to_string();
+    let long = write(&folder, "long.json", report.to_string().replace(&row, &vec![&row[..]; 100_000].join(",")));
+    let diff = Clrdump::under_ulimit("-d 32768", "diff").args([&long, &long]).json();
+    assert_eq!(diff["total"]["new"]["objects"], report["heap"]["objects"]);
+}

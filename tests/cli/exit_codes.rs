@@ -15,6 +15,8 @@ fn wrong_usage_exits_with_2_and_names_the_mistake() {
         ("stats", &["--sort", "name"], "name"),
         ("stats", &["--gen", "7"], "7"),
         ("objects", &["--header", "fat"], "fat"),
+        ("objects", &["--min-size", "1,5"], "whole number of bytes"),
+        ("objects", &["--min-size", "85k"], "whole number of bytes"),
         ("inspect", &["0xzz"], "0xzz"),
         ("diff", &[], "NEW"),
     ] {

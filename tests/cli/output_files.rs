@@ -71,8 +71,46 @@ fn a_failed_analysis_leaves_the_old_file() {
 }
 
 #[test]
-fn a_missing_folder_is_named() {
-    analyze().args(["-o", "nowhere/a.json"]).fails(1, &["nowhere"]);
+fn a_place_that_cannot_be_written_is_named_before_the_dump_is_read() {
+    let folder = scratch();
+    fs::create_dir(folder.path().join("folder.json")).unwrap();
+    for place in ["nowhere/a.json", "folder.json"] {
+        clrdump("analyze").in_folder(&folder).args(["missing.dmp", "-o", place]).fails(1, &["cannot write", place]);
+    }
+}
+
+#[test]
+fn a_dash_is_stdout() {
+    let folder = scratch();
+    assert!(analyze().in_folder(&folder).args(["-o", "-", "--json"]).text() == analyze().arg("--json").text());
+    assert_eq!(analyze().in_folder(&folder).args(["-o", "a.json", "-o", "-"]).text(), analyze().text());
+    assert_eq!(names_in(&folder), ["a.json"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_stdout_is_appended_to_keeps_its_lines() {
+    let folder = scratch();
+    let log = write(&folder, "log", "earlier\n");
+    let mut appending = analyze().args(["--format", "text", "-o", "/dev/stdout"]);
+    appending.0.stdout(fs::File::options().append(true).open(&log).unwrap());
+    appending.exits(0);
+    assert_eq!(fs::read_to_string(log).unwrap(), format!("earlier\n{}", analyze().text()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_path_need_not_be_unicode() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let scratch = scratch();
+    let folder = scratch.path().join(std::ffi::OsStr::from_bytes(b"Gr\xf6\xdfe 1"));
+    fs::create_dir(&folder).unwrap();
+    copy(&folder, "app.dmp", WINDOWS_CRASH.dump());
+    let output = folder.join("a.json");
+    clrdump("analyze").arg(&folder).arg("--assemblies").arg(&folder).arg("-o").arg(&output).exits(0);
+    let report: serde_json::Value = serde_json::from_slice(&fs::read(output).unwrap()).unwrap();
+    assert!(report["heap"] == WINDOWS_CRASH.report()["heap"]);
 }
 
 #[cfg(unix)]
@@ -80,8 +118,7 @@ fn a_missing_folder_is_named() {
 fn a_write_that_fails_halfway_leaves_the_old_file_and_nothing_else() {
     let folder = scratch();
     let old = write(&folder, "a.json", "old");
-    let with_small_files = Clrdump::through("/bin/sh").args(["-c", r#"trap "" XFSZ; ulimit -f 8; exec "$@""#, "sh"]);
-    let analyze = with_small_files.args([env!("CARGO_BIN_EXE_clrdump"), "analyze"]).arg(WINDOWS_CRASH.dump());
+    let analyze = Clrdump::under_ulimit("-f 8", "analyze").arg(WINDOWS_CRASH.dump());
     analyze.arg("-o").arg(&old).fails(1, &["cannot write", "a.json"]);
     assert_eq!(fs::read_to_string(old).unwrap(), "old");
     assert_eq!(names_in(&folder), ["a.json"]);

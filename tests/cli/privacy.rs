@@ -82,3 +82,12 @@ fn the_folder_that_holds_the_dump_is_not_named() {
     let dump = copy(&folder, "app.dmp", WINDOWS_CRASH.dump());
     FORMATS.iter().for_each(|format| assert_private(&analyze(&dump, format, &[])));
 }
+
+#[test]
+fn the_refusal_of_a_changed_report_quotes_no_value() {
+    let mut report = WINDOWS_CRASH.report().clone();
+    report["threads"][0]["exception"] = format!("@{{message={SECRET}}}").into();
+    let folder = scratch();
+    let changed = write(&folder, "changed.json", report.to_string());
+    assert_private(&clrdump("analyze").args([&changed, &changed]).arg("--json").exits(1));
+}

@@ -46,3 +46,9 @@ fn the_dac_of_another_system_is_not_sought() {
     let foreign = if cfg!(windows) { &LINUX_DEADLOCK } else { &WINDOWS_CRASH };
     clrdump("analyze").arg(foreign.dump()).args(["--reader", "dac"]).fails(1, &["native reader"]);
 }
+
+#[test]
+fn a_files_name_cannot_steer_the_terminal_or_forge_a_message() {
+    let stderr = clrdump("stats").arg("a\x1b[2J\nerror: forged").exits(1).stderr;
+    assert!(!stderr.contains('\x1b') && !stderr.contains("\nerror"), "{stderr}");
+}

@@ -70,10 +70,20 @@ fn json_that_is_not_one_whole_report_is_refused_with_the_reason() {
         (r#"{"name":"app"}"#.to_owned(), "not a clrdump report"),
         (report[..report.find("\"threads\"").unwrap()].to_owned(), "cut short"),
         (format!("{report}\n{report}\n"), "several reports"),
+        (report.replacen(r#""gen0":{"#, r#""gen0":"@{objects=3309}","was":{"#, 1), "-Depth 100"),
         (report.replace(r#""schema_version":1"#, r#""schema_version":2"#), "Upgrade"),
         (clrdump("locks").arg(WINDOWS_CRASH.dump()).json().to_string(), "clrdump locks"),
     ] {
         clrdump("analyze").arg(write(&folder, "a.json", json)).fails(1, &["a.json", reason]);
     }
     clrdump("stats").arg(write(&folder, "a.json", report)).fails(1, &["saved reports"]);
+}
+
+#[test]
+fn a_report_in_a_legacy_code_page_is_refused_and_not_misread() {
+    let report = LINUX_DEADLOCK.report().to_string();
+    assert!(report.contains("Größe"));
+    let latin1: Vec<u8> = report.chars().map(|letter| u8::try_from(letter).unwrap_or(b'?')).collect();
+    let folder = scratch();
+    clrdump("analyze").arg(write(&folder, "a.json", latin1)).fails(1, &["a.json", "Save it as UTF-8"]);
 }

@@ -56,7 +56,7 @@ fn a_folder_stands_for_its_dumps_in_order_of_name() {
 #[test]
 fn an_empty_folder_is_no_success() {
     let folder = scratch();
-    assert!(clrdump("analyze").arg(folder.path()).exits(1).stderr.contains("folder"));
+    assert!(clrdump("analyze").arg(folder.path()).exits(1).stderr.contains("holds no dump"));
 }
 
 #[test]
@@ -66,12 +66,14 @@ fn the_text_groups_inputs_by_signature() {
         write(&folder, name, sample.report().to_string());
     }
     let text = clrdump("analyze").in_folder(&folder).args(["a.json", "b.json", "c.json"]).text();
-    let rows: Vec<Vec<&str>> = text.lines().skip(1).take(3).map(|row| row.split_whitespace().collect()).collect();
+    let rows: Vec<Vec<&str>> =
+        text.lines().skip(1).take(3).map(|row| row.split("  (").next().unwrap().split_whitespace().collect()).collect();
     let [crash, deadlock] = [&WINDOWS_CRASH, &LINUX_DEADLOCK].map(|sample| sample.report()["signature"].text());
     assert_eq!(
         rows,
         [&[crash, "2", "complete", "a.json"][..], &["complete", "c.json"], &[deadlock, "1", "complete", "b.json"]]
     );
+    assert!(text.contains("b.json  (deadlock, orphaned_lock, lock_convoy)"), "{text}");
 }
 
 #[test]
@@ -87,4 +89,13 @@ fn markdown_and_html_take_one_input() {
     for format in ["markdown", "html"] {
         clrdump("analyze").args([WINDOWS_CRASH.dump(); 2]).args(["--format", format]).fails(2, &["one input"]);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_report_that_finds_no_room_becomes_an_error_and_not_half_a_line() {
+    let batch = crate::common::Clrdump::under_ulimit("-f 8", "analyze").args([WINDOWS_CRASH.dump(); 2]).arg("--json");
+    let lines = batch.exits(1).json_lines();
+    assert_eq!(lines.len(), 2);
+    assert!(lines.iter().all(|line| line["error"]["message"].text().contains("TMPDIR")));
 }

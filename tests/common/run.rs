@@ -26,6 +26,12 @@ impl Clrdump {
         Self(command)
     }
 
+    /// `clrdump COMMAND` under the shell's `ulimit`. A write past a limit fails as it does on a full disk.
+    pub fn under_ulimit(limit: &str, command: &str) -> Self {
+        let script = format!(r#"trap "" XFSZ; ulimit {limit}; exec "$@""#);
+        Self::through("/bin/sh").args(["-c", &script, "sh", env!("CARGO_BIN_EXE_clrdump"), command])
+    }
+
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         self.0.arg(arg);
         self

@@ -3,7 +3,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fs, thread};
@@ -35,6 +35,19 @@ fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
 fn interrupt(process_or_group: i32) {
     // SAFETY: this only sends a signal, to a process that the test started.
     assert_eq!(unsafe { libc::kill(process_or_group, libc::SIGINT) }, 0);
+}
+
+/// Starts a group of processes. They would otherwise inherit what interrupts do, and a shell's `&` has them ignored.
+fn start(mut run: Clrdump, on_interrupt: libc::sighandler_t) -> Child {
+    let set_signals = move || {
+        for (signal, handler) in [(libc::SIGINT, on_interrupt), (libc::SIGHUP, libc::SIG_DFL)] {
+            // SAFETY: both handlers are the system's own.
+            unsafe { libc::signal(signal, handler) };
+        }
+        Ok(())
+    };
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe { run.0.pre_exec(set_signals) }.process_group(0).spawn().unwrap()
 }
 
 fn assert_native_reader_took_over(misbehaves: &str) {
@@ -83,13 +96,9 @@ fn a_full_disk_is_an_error() {
 fn an_interrupt_leaves_no_child() {
     let folder = scratch();
     let id_file = folder.path().join("id");
-    let mut parent = with_dac_that("hang", LINUX_DEADLOCK.dump())
-        .args(["--reader", "dac"])
-        .env("FALSE_DAC_FILE", &id_file)
-        .0
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let hanging =
+        with_dac_that("hang", LINUX_DEADLOCK.dump()).args(["--reader", "dac"]).env("FALSE_DAC_FILE", &id_file);
+    let mut parent = start(hanging, libc::SIG_DFL);
     let child: u32 = eventually("loading the DAC", || fs::read_to_string(&id_file).ok()?.parse().ok());
     interrupt(parent.id() as i32);
     assert_eq!(parent.wait().unwrap().code(), None);
@@ -98,21 +107,32 @@ fn an_interrupt_leaves_no_child() {
     });
 }
 
-#[test]
-fn an_interrupt_leaves_no_temporary_file_and_keeps_the_old_report() {
+/// Gives the exit code, once only the old report or a whole new one is left.
+fn interrupt_while_writing(on_interrupt: libc::sighandler_t, writes: usize) -> Option<i32> {
     let (inputs, outputs) = (scratch(), scratch());
     let mut long_report = LINUX_DEADLOCK.report().clone();
-    long_report["headers"]["objects"] = vec![long_report["headers"]["objects"][0].clone(); 200_000].into();
+    long_report["headers"]["objects"] = vec![long_report["headers"]["objects"][0].clone(); 50_000].into();
     let (input, output) = (inputs.path().join("long.json"), outputs.path().join("report.json"));
     fs::write(&input, long_report.to_string()).and_then(|()| fs::write(&output, "old")).unwrap();
     let files = || fs::read_dir(outputs.path()).unwrap().count();
     // Writing the same file many times over keeps the run going until the signal comes.
-    let repeated = std::iter::repeat_n([Path::new("-o"), &output], 50).flatten();
-    let mut run = clrdump("analyze").arg(&input).args(repeated).0.process_group(0).spawn().unwrap();
+    let repeated = std::iter::repeat_n([Path::new("-o"), &output], writes).flatten();
+    let mut run = start(clrdump("analyze").arg(&input).args(repeated), on_interrupt);
     eventually("writing", || (files() == 2).then_some(()));
     interrupt(-(run.id() as i32));
-    assert_eq!(run.wait().unwrap().code(), None);
+    let code = run.wait().unwrap().code();
     eventually("cleaning up", || (files() == 1).then_some(()));
     let kept = fs::read(&output).unwrap();
     assert!(kept == b"old" || serde_json::from_slice::<serde_json::Value>(&kept).is_ok());
+    code
+}
+
+#[test]
+fn an_interrupt_leaves_no_temporary_file_and_keeps_the_old_report() {
+    assert_eq!(interrupt_while_writing(libc::SIG_DFL, 50), None);
+}
+
+#[test]
+fn an_ignored_interrupt_stays_ignored() {
+    assert_eq!(interrupt_while_writing(libc::SIG_IGN, 3), Some(0));
 }

@@ -5,6 +5,7 @@ use streemap::Rect;
 
 use super::table::CELL_BYTES;
 use crate::heap::Generation;
+use crate::render::plain::clipped;
 use crate::render::tables::main_generation;
 use crate::render::words::{self, counted, number, optional, percent, share, size};
 use crate::report::{Heap, TypeTotals};
@@ -93,7 +94,7 @@ pub fn treemap(heap: &Heap) -> Markup {
     const PADDING: f64 = 6.0;
     const ELLIPSIS_WIDTH: f64 = 12.0;
     let draw = |Tile { totals, label, bytes, place }: Tile| {
-        let name = totals.map(|totals| words::clipped(&totals.name, CELL_BYTES));
+        let name = totals.map(|totals| clipped(&totals.name, CELL_BYTES));
         let letters = ((place.w - PADDING - ELLIPSIS_WIDTH) / LETTER_WIDTH) as usize;
         let lines = if letters < 5 { 0 } else { ((place.h - PADDING) / LINE_HEIGHT) as usize };
         html! {
@@ -102,7 +103,7 @@ pub fn treemap(heap: &Heap) -> Markup {
                 title { (name.as_ref().unwrap_or(&label)) ": " (size(bytes)) ", " (percent(share(bytes, heap.bytes))) }
                 rect.(totals.and_then(main_generation).map_or("other", Generation::name)) width="100%" height="100%" {}
                 @for (index, line) in [&label, &size(bytes)].into_iter().take(lines).enumerate() {
-                    text x=(PADDING) y=(LINE_HEIGHT * (index + 1) as f64) { (words::clipped(line, letters)) }
+                    text x=(PADDING) y=(LINE_HEIGHT * (index + 1) as f64) { (clipped(line, letters)) }
                 }
             }
         }

@@ -11,7 +11,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use super::words::{self, plain};
+use super::plain::plain;
+use super::words;
 use crate::report::Analysis;
 
 const STYLE: &str = include_str!("report.css");

@@ -2,8 +2,9 @@
 
 use maud::{Markup, PreEscaped, html};
 
+use crate::render::plain::clipped;
 use crate::render::tables::{Content, Table};
-use crate::render::words::{self, clipped, number};
+use crate::render::words::{self, number};
 
 const FIRST_ROWS: usize = 15;
 pub const CELL_BYTES: usize = 2_000;

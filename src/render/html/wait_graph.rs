@@ -5,8 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::table::left_out;
 use crate::Address;
+use crate::render::plain::clipped;
 use crate::render::urgency;
-use crate::render::words::{self, clipped, counted};
+use crate::render::words::{self, counted};
 use crate::report::{Analysis, Deadlock, Lock, Thread};
 
 const MOST_DEADLOCKS: usize = 10;

@@ -1,9 +1,10 @@
 //! Lists, tables and traces that keep within a number of bytes and say what they leave out.
 
 use super::escape::{self, NAME_BYTES};
+use crate::render::plain::clipped;
 use crate::render::tables::{Content, Table};
 use crate::render::traces::Trace;
-use crate::render::words::{self, clipped};
+use crate::render::words;
 
 /// Room for the line that says what is left out.
 const NOTICE_BYTES: usize = 80;

@@ -1,7 +1,7 @@
 //! Keeps a dump's text from acting as Markdown. A backslash would not stop a host from linking `@name`, `#123` or a
 //! URL, and a code span does.
 
-use crate::render::words::clipped;
+use crate::render::plain::clipped;
 
 pub const NAME_BYTES: usize = 300;
 

@@ -1,11 +1,25 @@
 //! Several inputs, grouped by signature.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use super::Text;
-use crate::render::words::counted;
+use crate::render::words::{counted, list};
 use crate::report::BatchLine;
+
+fn result(line: &BatchLine) -> &'static str {
+    match line.error {
+        Some(_) => "failed",
+        None if line.complete => "complete",
+        None => "partial",
+    }
+}
+
+/// The codes show which input failed a gate.
+fn input_and_findings(line: &BatchLine) -> String {
+    let codes: BTreeSet<_> = line.findings.iter().map(|finding| finding.code).collect();
+    if codes.is_empty() { line.input.clone() } else { format!("{}  ({})", line.input, list(codes)) }
+}
 
 impl Text<'_> {
     pub fn batch(&mut self, lines: &[BatchLine]) -> io::Result<()> {
@@ -18,15 +32,13 @@ impl Text<'_> {
         groups.sort_by_key(|(_, lines)| (lines[0].signature.is_none(), std::cmp::Reverse(lines.len())));
         let rows = groups.iter().flat_map(|(signature, lines)| {
             lines.iter().enumerate().map(move |(place, line)| {
-                let result = if line.error.is_some() {
-                    "failed"
-                } else if line.complete {
-                    "complete"
-                } else {
-                    "partial"
-                };
                 let first = |cell: String| if place == 0 { cell } else { String::new() };
-                [first(signature.to_string()), first(lines.len().to_string()), result.to_owned(), line.input.clone()]
+                [
+                    first(signature.to_string()),
+                    first(lines.len().to_string()),
+                    result(line).into(),
+                    input_and_findings(line),
+                ]
             })
         });
         self.table("  ", ["Signature", "Count", "Result", "Input"], rows)?;

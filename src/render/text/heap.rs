@@ -10,12 +10,12 @@ use crate::report::{DiffReport, StatsReport};
 impl Text<'_> {
     /// Word for word as SOS's `dumpheap -stat`, so that what reads one reads the other.
     pub fn stats(&mut self, report: &StatsReport, order: TypeOrder, limit: Option<usize>) -> io::Result<()> {
-        let mut rows: Vec<_> = report.heap.types.iter().chain(&report.free).cloned().collect();
+        let mut rows: Vec<_> = report.heap.types.iter().chain(&report.free).collect();
         order.apply(&mut rows, limit);
         self.line("Statistics:")?;
-        let rows = rows
-            .into_iter()
-            .map(|row| [format!("{:012x}", row.method_table.0), number(row.objects), number(row.bytes), row.name]);
+        let rows = rows.into_iter().map(|row| {
+            [format!("{:012x}", row.method_table.0), number(row.objects), number(row.bytes), row.name.clone()]
+        });
         self.table(" ", ["MT", "Count", "TotalSize", "Class Name"], rows)?;
         let free = report.heap.free();
         self.line(format_args!(

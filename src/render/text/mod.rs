@@ -3,6 +3,7 @@
 mod batch;
 mod heap;
 mod object;
+mod object_rows;
 mod retention;
 mod summary;
 mod threads;
@@ -12,7 +13,8 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::words::{plain, severity};
+use super::plain::plain;
+use super::words::severity;
 use crate::report::{Finding, Severity};
 
 /// Every line goes through here, which keeps a dump's text from steering the terminal.
@@ -20,11 +22,13 @@ pub struct Text<'o> {
     out: &'o mut dyn Write,
     colored: bool,
     is_blank: bool,
+    /// Reused for each row of `objects`.
+    row: Vec<u8>,
 }
 
 impl<'o> Text<'o> {
     pub fn new(out: &'o mut dyn Write, colored: bool) -> Self {
-        Self { out, colored, is_blank: true }
+        Self { out, colored, is_blank: true, row: Vec::new() }
     }
 
     fn line(&mut self, line: impl Display) -> io::Result<()> {

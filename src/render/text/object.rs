@@ -1,41 +1,12 @@
-//! Single objects: as rows, and one in full.
+//! One object in full.
 
 use std::io;
 
 use super::Text;
-use crate::render::words::{self, number, optional, plain};
-use crate::report::{HeaderState, InspectReport, LockKind, ObjectRow};
-
-fn header_facts(row: &ObjectRow) -> Vec<String> {
-    let thin = (row.state == Some(HeaderState::ThinLock)).then(|| "thin lock".to_owned());
-    let block = row.sync_block.map(|block| format!("sync block {}", block.index));
-    [thin, block, row.hash_code.map(|code| format!("hash code {code}")), row.lock.map(words::hold)]
-        .into_iter()
-        .flatten()
-        .collect()
-}
+use crate::render::words::{self, number, optional};
+use crate::report::{InspectReport, LockKind};
 
 impl Text<'_> {
-    pub fn object_titles(&mut self) -> io::Result<()> {
-        self.line(format_args!("{:>16} {:>12} {:6} {:10} Type", "Address", "Size", "Gen", "Header"))
-    }
-
-    /// There may be hundreds of millions of these, so they bypass the general formatter.
-    pub fn object_row(&mut self, row: &ObjectRow) -> io::Result<()> {
-        let mut columns = [b' '; 64];
-        let mut right_align = |end: usize, cell: &str| columns[end - cell.len()..end].copy_from_slice(cell.as_bytes());
-        right_align(20, row.address.spell(&mut [0; 18]));
-        right_align(33, itoa::Buffer::new().format(row.size.min(999_999_999_999)));
-        right_align(34 + row.generation.name().len(), row.generation.name());
-        right_align(51, row.header.spell(&mut [0; 18]));
-        self.out.write_all(&columns[if row.address.0 >> 56 == 0 { 4 } else { 2 }..52])?;
-        self.out.write_all(plain(&row.type_name).as_bytes())?;
-        if row.state.is_some() {
-            write!(self.out, "  ({})", header_facts(row).join(", "))?;
-        }
-        self.out.write_all(b"\n")
-    }
-
     pub fn inspect(&mut self, report: &InspectReport) -> io::Result<()> {
         let object = &report.object;
         self.heading(&object.type_name, format_args!(" at {}", object.address))?;
