@@ -21,14 +21,6 @@ fn in_huge_pages<T>(column: Vec<T>) -> Vec<T> {
     column
 }
 
-/// For a condition that cannot be predicted: it takes no branch.
-#[inline(always)]
-pub fn push_if<T>(column: &mut Vec<T>, entry: T, condition: bool) {
-    let length = column.len();
-    column.push(entry);
-    column.truncate(length + usize::from(condition));
-}
-
 /// Arrays that have served their purpose. Using them again spares faulting in fresh memory.
 #[derive(Default)]
 pub struct Spare(Vec<Vec<u32>>);

@@ -12,6 +12,7 @@ pub type Id = u32;
 /// Leaves a bit of each number free.
 const MOST_OBJECTS: u64 = (1 << 31) - 2;
 const STRETCH_BYTES: u64 = 1 << 17;
+const OBJECTS_PER_SIGNPOST: usize = 128;
 
 pub struct ObjectIndex {
     /// In order of address.
@@ -20,7 +21,15 @@ pub struct ObjectIndex {
     /// For each stretch of addresses, modulo their number, a block that lies there. References lead all over
     /// the heap, and a search for each would take most of the time.
     hints: Vec<u32>,
+    signposts: Vec<Signpost>,
     word_shift: u32,
+}
+
+/// Where one in so many objects lies, which shortens the way from a number to its address.
+#[derive(Clone, Copy)]
+struct Signpost {
+    block: usize,
+    cell: usize,
 }
 
 /// The objects of one run.
@@ -57,30 +66,26 @@ impl ObjectIndex {
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
         assert_eq!(census.starts.len(), census.runs.len(), "the census needs Collect::with_starts");
-        let (mut blocks, mut count) = (Vec::new(), 0);
+        let (mut blocks, mut signposts, mut count) = (Vec::new(), Vec::new(), 0);
         let mut cells = with_room(census.starts.iter().map(|bits| bits.len()).sum());
         for (run, starts) in census.runs.iter().zip(&census.starts) {
             let (first_id, first_cell) = (count, cells.len());
-            cells.extend(starts.iter().map(|&bits| {
-                let cell = Cell { bits, first: count };
+            for &bits in starts.iter() {
+                cells.push(Cell { bits, first: count });
                 count += bits.count_ones();
-                cell
-            }));
+                if signposts.len() * OBJECTS_PER_SIGNPOST < count as usize {
+                    signposts.push(Signpost { block: blocks.len(), cell: cells.len() - 1 });
+                }
+            }
             let (ids, cells) = (first_id..count, first_cell..cells.len());
-            blocks.push(Block { start: run.range.start, generation: run.generation, ids, cells });
+            blocks.extend((!ids.is_empty()).then_some(Block {
+                start: run.range.start,
+                generation: run.generation,
+                ids,
+                cells,
+            }));
         }
-        blocks.retain(|block| !block.ids.is_empty());
-
-        let stretches = |block: &Block| {
-            let end = block.start + 64 * pointer * block.cells.len() as u64;
-            block.start.0 / STRETCH_BYTES..=end.0 / STRETCH_BYTES
-        };
-        let mut hints = vec![0; (4 * blocks.iter().flat_map(stretches).count()).next_power_of_two()];
-        let mask = hints.len() - 1;
-        for (place, block) in (0..).zip(&blocks) {
-            stretches(block).for_each(|stretch| hints[stretch as usize & mask] = place);
-        }
-        Ok(Self { blocks, cells, hints, word_shift: pointer.ilog2() })
+        Ok(Self { hints: hints(&blocks, pointer), blocks, cells, signposts, word_shift: pointer.ilog2() })
     }
 
     pub fn len(&self) -> usize {
@@ -128,11 +133,14 @@ impl ObjectIndex {
     }
 
     pub fn address(&self, id: Id) -> Address {
-        let block = &self.blocks[self.blocks.partition_point(|block| block.ids.end <= id)];
-        let cells = &self.cells[block.cells.clone()];
-        let place = cells.partition_point(|cell| cell.first <= id) - 1;
-        let bit = ones(cells[place].bits).nth((id - cells[place].first) as usize).unwrap_or(0);
-        block.start + ((64 * place as u64 + u64::from(bit)) << self.word_shift)
+        let nearest = id as usize / OBJECTS_PER_SIGNPOST;
+        let Signpost { block, cell: low } = self.signposts[nearest];
+        let high = self.signposts.get(nearest + 1).map_or(self.cells.len(), |next| next.cell + 1);
+        let place = low + self.cells[low..high].partition_point(|cell| cell.first <= id) - 1;
+        let Cell { bits, first } = self.cells[place];
+        let block = self.blocks[block..].iter().find(|block| id < block.ids.end).expect("an object's own number");
+        let bit = ones(bits).nth((id - first) as usize).unwrap_or(0);
+        block.start + ((64 * (place - block.cells.start) as u64 + u64::from(bit)) << self.word_shift)
     }
 
     /// The last object that begins at or before `address`, in the same block.
@@ -168,4 +176,17 @@ impl ObjectIndex {
             }
         }
     }
+}
+
+fn hints(blocks: &[Block], pointer: u64) -> Vec<u32> {
+    let stretches = |block: &Block| {
+        let end = block.start + 64 * pointer * block.cells.len() as u64;
+        block.start.0 / STRETCH_BYTES..=end.0 / STRETCH_BYTES
+    };
+    let mut hints = vec![0; (4 * blocks.iter().flat_map(stretches).count()).next_power_of_two()];
+    let mask = hints.len() - 1;
+    for (place, block) in (0..).zip(blocks) {
+        stretches(block).for_each(|stretch| hints[stretch as usize & mask] = place);
+    }
+    hints
 }

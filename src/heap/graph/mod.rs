@@ -10,7 +10,7 @@ mod stored;
 mod types;
 
 pub use super::machine::prefetch;
-pub use column::{Bits, Spare, push_if, with_room, zeroed};
+pub use column::{Bits, Spare, with_room, zeroed};
 pub use edges::{Cursor, Edges};
 pub use index::{Id, ObjectIndex};
 pub use kinds::{Kind, Kinds};

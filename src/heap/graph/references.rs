@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::types::Type;
-use super::{Bits, Graph, Id, ObjectIndex, Types, push_if};
+use super::{Bits, Graph, Id, ObjectIndex, Types};
 use crate::Address;
+use crate::clr::reference_map::Series;
 use crate::heap::machine::prefetch;
 use crate::heap::object::size;
 use crate::target::Memory;
@@ -32,6 +33,26 @@ impl Described<'_> {
     #[inline(always)]
     pub fn size(&self) -> u64 {
         size(self.of_type.shape, self.length, self.pointer)
+    }
+
+    /// Of each field or element that is a reference.
+    #[inline(always)]
+    fn for_each_offset(&self, mut visit: impl FnMut(u64)) {
+        let (element, length) = (u64::from(self.of_type.shape.component_size), u64::from(self.length));
+        match self.of_type.references[..] {
+            [] => {}
+            [Series { offset, count: 1 }] if element != 0 => {
+                (0..length).for_each(|index| visit(index * element + u64::from(offset)));
+            }
+            ref series => {
+                for index in 0..if element == 0 { 1 } else { length } {
+                    for run in series {
+                        let first = index * element + u64::from(run.offset);
+                        (0..u64::from(run.count)).for_each(|word| visit(first + word * self.pointer));
+                    }
+                }
+            }
+        }
     }
 
     pub fn most_references(&self) -> u64 {
@@ -122,35 +143,13 @@ impl<'g> References<'g> {
     /// Gives the offset and the value of each field or element that is a reference, null or not.
     #[inline(always)]
     fn for_each_word(&mut self, object: Described, mut visit: impl FnMut(u64, Address)) {
-        let element = u64::from(object.of_type.shape.component_size);
-        match object.of_type.references[..] {
-            [only] if element == self.pointer => {
-                self.for_each_in_row(object.address, only.offset.into(), object.length, visit);
-            }
-            [] => {}
-            ref series => {
-                for index in 0..if element == 0 { 1 } else { u64::from(object.length) } {
-                    for run in series {
-                        let first = index * element + u64::from(run.offset);
-                        self.for_each_in_row(object.address, first, run.count, &mut visit);
-                    }
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn for_each_in_row(&mut self, object: Address, first: u64, count: u32, mut visit: impl FnMut(u64, Address)) {
-        let offsets = (0..u64::from(count)).map(|word| first + word * self.pointer);
-        match self.near(object + first).map(<[u8]>::as_chunks) {
-            Some((words, _)) if self.pointer == 8 && words.len() >= count as usize => {
-                offsets.zip(words).for_each(|(offset, &word)| visit(offset, Address(u64::from_le_bytes(word))));
-            }
-            _ => {
-                for offset in (first..).step_by(self.pointer as usize).take(count as usize) {
-                    visit(offset, self.word(object + offset));
-                }
-            }
+        let mask = self.pointer_mask;
+        match self.near(object.address).filter(|bytes| bytes.len() as u64 >= object.size()) {
+            Some(bytes) => object.for_each_offset(|offset| {
+                let word = bytes[offset as usize..].first_chunk().unwrap();
+                visit(offset, Address(u64::from_le_bytes(*word) & mask));
+            }),
+            None => object.for_each_offset(|offset| visit(offset, self.word(object.address + offset))),
         }
     }
 
@@ -170,7 +169,17 @@ impl<'g> References<'g> {
 
     /// Adds the address of each object that this one keeps alive.
     pub fn gather(&mut self, id: Id, object: Described, targets: &mut Vec<Address>) {
-        self.for_each_word(object, |_, target| push_if(targets, target, !target.is_null()));
+        // Nulls cannot be predicted, so each word is written, and a null is then overwritten.
+        const GROWTH: usize = 32;
+        let mut count = targets.len();
+        self.for_each_word(object, |_, target| {
+            if count == targets.len() {
+                targets.extend([Address::NULL; GROWTH]);
+            }
+            targets[count] = target;
+            count += usize::from(!target.is_null());
+        });
+        targets.truncate(count);
         self.for_each_implied(id, object, |_, target| targets.push(self.index.address(target)));
     }
 
