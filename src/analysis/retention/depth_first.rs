@@ -1,5 +1,7 @@
 //! A depth-first walk from the roots, which leaves all that finding dominators needs of the graph.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::search::Starts;
 use crate::heap::graph::{Bits, Cursor, Edges, Id, Spare, with_room, zeroed};
 
@@ -9,15 +11,37 @@ pub type Number = u32;
 /// How many references of one object are looked at together, so that their cache misses overlap.
 const BATCH: usize = 64;
 const FEW_FIELDS: usize = 4;
-/// In a step's holder, marks that the step goes on with that holder's references.
-const RESUME: Number = 1 << 31;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Edge {
+    pub source: Number,
+    /// The object's id during the walk, and its number afterwards.
+    pub target: u32,
+}
+
+/// An edge to follow, or else the rest of a holder's references. An enum would take half as much again.
+#[derive(Clone, Copy)]
+struct Step(Edge);
+
+impl Step {
+    const RESUME: Number = 1 << 31;
+
+    fn resume(holder: Number, cursor: Cursor) -> Self {
+        Self(Edge { source: Self::RESUME | holder, target: cursor })
+    }
+
+    fn resumed(self) -> Option<(Number, Cursor)> {
+        (self.0.source & Self::RESUME != 0).then_some((self.0.source & !Self::RESUME, self.0.target))
+    }
+}
 
 pub struct DepthFirst {
     /// By number, as are `parents`.
     pub objects: Vec<Id>,
     pub parents: Vec<Number>,
-    /// The source's number and the target's id, for each edge that the walk did not take.
-    other_edges: Vec<[u32; 2]>,
+    /// Those that the walk did not take.
+    other_edges: Vec<Edge>,
     object_count: usize,
     conservative: Stage,
 }
@@ -35,20 +59,19 @@ impl DepthFirst {
         let (mut objects, mut parents) = (zeroed(object_count + 1), zeroed(object_count + 1));
         let mut other_edges = with_room(edges.count().saturating_sub(object_count) + object_count / 8);
         let (mut seen, mut count, mut stage) = (Bits::new(object_count), 1, Stage::default());
-        // Each is a holder, and an object to visit or a cursor to resume at.
-        let mut steps: Vec<[u32; 2]> = Vec::new();
+        let mut steps = Vec::new();
         for starts in starts {
             stage = Stage { first_number: count, first_edge: other_edges.len() };
-            steps.extend(starts.iter().rev().map(|start| [0, start.object]));
-            while let Some([holder, next]) = steps.pop() {
-                let (holder, mut cursor): (Number, Cursor) = if holder & RESUME != 0 {
-                    (holder & !RESUME, next)
-                } else if seen.insert(next) {
-                    (objects[count as usize], parents[count as usize]) = (next, holder);
+            steps.extend(starts.iter().rev().map(|start| Step(Edge { source: 0, target: start.object })));
+            while let Some(step @ Step(edge)) = steps.pop() {
+                let (holder, mut cursor) = if let Some(resumed) = step.resumed() {
+                    resumed
+                } else if seen.insert(edge.target) {
+                    (objects[count as usize], parents[count as usize]) = (edge.target, edge.source);
                     count += 1;
-                    (count - 1, edges.first(next))
+                    (count - 1, edges.first(edge.target))
                 } else {
-                    other_edges.push([holder, next]);
+                    other_edges.push(edge);
                     continue;
                 };
                 let (bottom, mut left) = (steps.len(), BATCH);
@@ -57,10 +80,10 @@ impl DepthFirst {
                     (target, cursor) = edges.follow(cursor);
                     edges.prefetch_first(target);
                     if seen.contains(target) {
-                        other_edges.push([holder, target]);
+                        other_edges.push(Edge { source: holder, target });
                     } else {
                         edges.prefetch_references(target);
-                        steps.push([holder, target]);
+                        steps.push(Step(Edge { source: holder, target }));
                     }
                     left -= 1;
                 }
@@ -69,7 +92,7 @@ impl DepthFirst {
                     steps[bottom..].reverse();
                 }
                 if cursor != 0 {
-                    steps.insert(bottom, [RESUME | holder, cursor]);
+                    steps.insert(bottom, Step::resume(holder, cursor));
                 }
             }
         }
@@ -79,20 +102,19 @@ impl DepthFirst {
         Self { objects, parents, other_edges, object_count, conservative: stage }
     }
 
-    /// The numbers of the source and the target of each edge that the walk did not take.
-    pub fn take_other_edges(&mut self, spare: &mut Spare) -> Vec<[Number; 2]> {
+    pub fn take_other_edges(&mut self, spare: &mut Spare) -> Vec<Edge> {
         let mut numbers = spare.take(self.object_count);
         for (number, &object) in (0..).zip(&self.objects).skip(1) {
             numbers[object as usize] = number;
         }
         let mut edges = std::mem::take(&mut self.other_edges);
-        for [_, target] in &mut edges {
+        for Edge { target, .. } in &mut edges {
             *target = numbers[*target as usize];
         }
-        spare.keep([numbers]);
+        spare.keep(numbers);
         // What an exact root reaches owes nothing to a conservative one.
         let Stage { first_number, first_edge } = self.conservative;
-        edges.extract_if(first_edge.., |[_, target]| *target < first_number).for_each(drop);
+        edges.extract_if(first_edge.., |edge| edge.target < first_number).for_each(drop);
         edges
     }
 }

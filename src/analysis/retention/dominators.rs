@@ -1,8 +1,13 @@
 //! Finds each object's immediate dominator: the nearest object that lies on every path to it from the
 //! roots. This is the semi-NCA algorithm of Georgiadis, Tarjan and Werneck.
 
-use super::depth_first::{DepthFirst, Number};
+use bytemuck::{Pod, Zeroable};
+
+use super::depth_first::{DepthFirst, Edge, Number};
 use crate::heap::graph::{Id, Spare, prefetch};
+
+/// How far ahead of its use each step of a chain of cache misses is loaded.
+const EDGES_AHEAD: usize = 12;
 
 /// Both by number, so that each object comes after its dominator.
 pub struct Dominators {
@@ -25,31 +30,30 @@ struct EdgesByTarget {
 }
 
 impl EdgesByTarget {
-    fn sort(edges: Vec<[Number; 2]>, count: usize, spare: &mut Spare) -> Self {
+    fn sort(edges: Vec<Edge>, count: usize, spare: &mut Spare) -> Self {
         let (mut starts, mut sources, mut total) = (spare.zeroed(count), spare.take(edges.len()), 0);
-        for &[_, target] in &edges {
-            starts[target as usize] += 1;
+        for edge in &edges {
+            starts[edge.target as usize] += 1;
         }
         for end in &mut starts {
             total += *end;
             *end = total;
         }
-        for (place, &[source, target]) in edges.iter().enumerate() {
-            if let Some(&[_, later]) = edges.get(place + 32) {
-                prefetch(&starts, later as usize);
-                prefetch(&sources, starts[edges[place + 16][1] as usize] as usize);
+        for (place, &Edge { source, target }) in edges.iter().enumerate() {
+            if let Some(later) = edges.get(place + 2 * EDGES_AHEAD) {
+                prefetch(&starts, later.target as usize);
+                prefetch(&sources, starts[edges[place + EDGES_AHEAD].target as usize] as usize);
             }
             starts[target as usize] -= 1;
             sources[starts[target as usize] as usize] = source;
         }
-        spare.keep([edges.into_flattened()]);
+        spare.keep(edges);
         Self { starts, sources }
     }
 }
 
 fn semidominators(parents: &[Number], edges: EdgesByTarget, spare: &mut Spare) -> Vec<Number> {
-    let mut links = spare.take(2 * parents.len());
-    let mut forest = Forest::new(bytemuck::cast_slice_mut(&mut links), parents);
+    let mut forest = Forest::new(parents, spare);
     // Each entry is read for the last time just before it gets its result.
     let EdgesByTarget { starts: mut results, sources } = edges;
     let mut place = sources.len();
@@ -62,52 +66,60 @@ fn semidominators(parents: &[Number], edges: EdgesByTarget, spare: &mut Spare) -
         }
         (results[number], forest.links[number].lowest) = (lowest, lowest);
     }
-    spare.keep([links, sources]);
+    spare.keep(forest.links);
+    spare.keep(sources);
     results
+}
+
+/// An object's far ancestor in the dominator tree. These are spaced as skew binary numbers are, which makes
+/// each climb logarithmic.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Rung {
+    depth: u32,
+    far: Number,
 }
 
 /// An object's dominator is the first at or before its semidominator on the way up from its parent.
 fn climb(parents: Vec<Number>, semidominators: Vec<Number>, spare: &mut Spare) -> Vec<Number> {
     let mut dominators = parents;
-    // Each object has a far ancestor in the dominator tree. These are spaced as skew binary numbers
-    // are, which makes each climb logarithmic.
-    let mut room = spare.take(2 * dominators.len());
-    let (depths, far) = room.split_at_mut(dominators.len());
-    (depths[0], far[0]) = (0, 0);
+    let mut rungs = spare.take(dominators.len());
+    rungs[0] = Rung { depth: 0, far: 0 };
     for number in 1..dominators.len() {
         let (mut above, limit) = (dominators[number] as usize, semidominators[number] as usize);
         while above > limit {
-            above = if far[above] as usize > limit { far[above] } else { dominators[above] } as usize;
+            above = if rungs[above].far as usize > limit { rungs[above].far } else { dominators[above] } as usize;
         }
         dominators[number] = above as Number;
         // No climb passes an object that has no child in the walk. The next entry still holds its parent.
         if dominators.get(number + 1) != Some(&(number as Number)) {
             continue;
         }
-        let (next, after_next) = (far[above] as usize, far[far[above] as usize]);
-        let is_even = depths[above] - depths[next] == depths[next] - depths[after_next as usize];
-        depths[number] = depths[above] + 1;
-        far[number] = if is_even { after_next } else { above as Number };
+        let (this, next) = (rungs[above], rungs[rungs[above].far as usize]);
+        let is_even = this.depth - next.depth == next.depth - rungs[next.far as usize].depth;
+        rungs[number] = Rung { depth: this.depth + 1, far: if is_even { next.far } else { above as Number } };
     }
-    spare.keep([room, semidominators]);
+    spare.keep(rungs);
+    spare.keep(semidominators);
     dominators
 }
 
-struct Forest<'f> {
-    links: &'f mut [Link],
+struct Forest {
+    links: Vec<Link>,
     path: Vec<Number>,
 }
 
 /// An ancestor, and the lowest semidominator on the way there. Until an object's turn, that is its own number.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Link {
     ancestor: Number,
     lowest: Number,
 }
 
-impl<'f> Forest<'f> {
-    fn new(links: &'f mut [Link], parents: &[Number]) -> Self {
+impl Forest {
+    fn new(parents: &[Number], spare: &mut Spare) -> Self {
+        let mut links = spare.take(parents.len());
         for (link, (lowest, &ancestor)) in links.iter_mut().zip((0..).zip(parents)) {
             *link = Link { ancestor, lowest };
         }
@@ -132,10 +144,10 @@ impl<'f> Forest<'f> {
     /// Loads the first three steps of the ways up that come next, which are those from the end of `sources`.
     #[inline(always)]
     fn prefetch(&self, sources: &[Number]) {
-        let Some(next) = sources.last_chunk::<36>() else { return };
+        let Some(next) = sources.last_chunk::<{ 3 * EDGES_AHEAD }>() else { return };
         let up = |number: Number| self.links[number as usize].ancestor;
-        for number in [next[0], up(next[12]), up(up(next[24]))] {
-            prefetch(self.links, number as usize);
+        for number in [next[0], up(next[EDGES_AHEAD]), up(up(next[2 * EDGES_AHEAD]))] {
+            prefetch(&self.links, number as usize);
         }
     }
 }
@@ -176,7 +188,7 @@ mod tests {
 
             let (edges, starts) = (Edges::of(&lists), starts([&exact, &conservative]));
             let mut spare = Spare::default();
-            spare.keep([(); 3].map(|()| (0..=count).map(|_| random.u32(..)).collect()));
+            (0..3).for_each(|_| spare.keep((0..=count).map(|_| random.u32(..)).collect()));
             let Dominators { objects, dominators } = Dominators::find(DepthFirst::walk(&edges, &starts), &mut spare);
             let search = Search::whole(&edges, &starts);
             let surely = reach(&lists, &exact, |_| false);

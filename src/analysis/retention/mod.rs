@@ -2,6 +2,7 @@
 
 mod depth_first;
 mod dominators;
+mod duplicate_strings;
 mod groups;
 mod paths;
 mod reach;
@@ -14,7 +15,7 @@ mod waste;
 use super::{Session, findings};
 use crate::Result;
 use crate::heap::Census;
-use crate::heap::graph::{Graph, Spare, StoredGraph};
+use crate::heap::graph::{Graph, StoredGraph};
 use crate::report::{Kind, RetainedReport, Retention};
 use depth_first::DepthFirst;
 use dominators::Dominators;
@@ -45,8 +46,7 @@ impl Session<'_, '_> {
         let StoredGraph { edges, kinds, dangling } = StoredGraph::build(&graph, self.progress)?;
         self.progress.begin("following references", None);
         let (walk, search) = side_by_side(|| DepthFirst::walk(&edges, &starts), || Search::whole(&edges, &starts));
-        let mut spare = Spare::default();
-        spare.keep(edges.into_columns());
+        let mut spare = edges.into_spare();
         self.progress.begin("finding dominators", None);
         let (tree, (generations, waste)) = side_by_side(
             || Tree::new(Dominators::find(walk, &mut spare), spare, &kinds),

@@ -4,6 +4,7 @@ use crate::heap::graph::{Bits, Edges, Graph, Id, zeroed};
 
 /// Marks a holder that is a root, and not a place in the queue.
 const ROOT: u32 = 1 << 31;
+const OBJECTS_AHEAD: usize = 16;
 
 /// An object that a root refers to.
 #[derive(Clone, Copy)]
@@ -65,9 +66,9 @@ impl Search {
                 if is_done(&search.reached) {
                     return search;
                 }
-                if let Some(&later) = search.objects().get(next + 32) {
+                if let Some(&later) = search.objects().get(next + 2 * OBJECTS_AHEAD) {
                     edges.prefetch_first(later);
-                    edges.prefetch_references(search.objects[next + 16]);
+                    edges.prefetch_references(search.objects[next + OBJECTS_AHEAD]);
                 }
                 let mut cursor = edges.first(search.objects[next]);
                 while cursor != 0 {

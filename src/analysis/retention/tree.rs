@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::dominators::Dominators;
 use crate::heap::graph::{Id, Kind, Kinds, Spare};
 use crate::report::Amount;
@@ -13,12 +15,19 @@ pub type Node = u32;
 pub const TOP: Node = 0;
 
 pub struct Tree {
-    /// For each node, its object and the number of nodes in its subtree.
-    entries: Vec<u32>,
+    entries: Vec<Entry>,
     kinds: Vec<Kind>,
     bytes: RunningTotal,
     /// By the type's number.
     pub types: Vec<TypeShare>,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Entry {
+    object: Id,
+    /// The number of nodes in the subtree.
+    count: u32,
 }
 
 /// The sizes of all objects up to each node, its own included, in four bytes a node.
@@ -60,9 +69,9 @@ pub struct TypeShare {
 impl Tree {
     pub fn new(found: Dominators, mut spare: Spare, kinds: &Kinds) -> Self {
         let entries = lay_out(found, &mut spare);
-        let mut by_node = spare.take(entries.len() / 2);
-        for (kind, &[object, _]) in by_node.iter_mut().zip(entries.as_chunks().0).skip(1) {
-            *kind = kinds.of(object);
+        let mut by_node = spare.take(entries.len());
+        for (kind, entry) in by_node.iter_mut().zip(&entries).skip(1) {
+            *kind = kinds.of(entry.object);
         }
         let bytes = RunningTotal::of(by_node[1..].iter().map(|&kind| kinds.describe(kind).1), &mut spare);
         let mut tree = Self { entries, kinds: by_node, bytes, types: Vec::new() };
@@ -91,13 +100,13 @@ impl Tree {
 
     #[inline(always)]
     pub fn object(&self, node: Node) -> Id {
-        self.entries[2 * node as usize]
+        self.entries[node as usize].object
     }
 
     /// The node, unless it is the top, and all below it.
     #[inline(always)]
     pub fn subtree(&self, node: Node) -> Range<Node> {
-        node.max(TOP + 1)..node + self.entries[2 * node as usize + 1]
+        node.max(TOP + 1)..node + self.entries[node as usize].count
     }
 
     #[inline(always)]
@@ -112,15 +121,14 @@ impl Tree {
     }
 }
 
-fn lay_out(Dominators { objects: by_number, dominators }: Dominators, spare: &mut Spare) -> Vec<u32> {
+fn lay_out(Dominators { objects: by_number, dominators }: Dominators, spare: &mut Spare) -> Vec<Entry> {
     let length = by_number.len();
     let mut descendants = spare.zeroed(length);
     for number in (1..length).rev() {
         descendants[dominators[number] as usize] += descendants[number] + 1;
     }
-    let mut room = spare.take(2 * length);
-    let (entries, _) = room.as_chunks_mut();
-    entries[TOP as usize] = [0, length as u32];
+    let mut entries = spare.take(length);
+    entries[TOP as usize] = Entry { object: 0, count: length as u32 };
     // Once an object is placed, its entry says where its next child goes.
     let mut next_child = descendants;
     next_child[0] = TOP + 1;
@@ -128,10 +136,11 @@ fn lay_out(Dominators { objects: by_number, dominators }: Dominators, spare: &mu
         let (dominator, count) = (dominators[number] as usize, next_child[number] + 1);
         let node = next_child[dominator];
         (next_child[dominator], next_child[number]) = (node + count, node + 1);
-        entries[node as usize] = [by_number[number], count];
+        entries[node as usize] = Entry { object: by_number[number], count };
     }
-    spare.keep([next_child, by_number]);
-    room
+    spare.keep(next_child);
+    spare.keep(by_number);
+    entries
 }
 
 #[cfg(test)]

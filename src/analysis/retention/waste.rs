@@ -1,21 +1,10 @@
 //! Memory that serves no purpose, or that the GC cannot put to use.
 
-use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::hash::{BuildHasher, RandomState};
-
-use rustc_hash::FxSeededState;
-
-use crate::Address;
+use super::duplicate_strings;
 use crate::clr::roots::Source;
-use crate::heap::graph::{Bits, Graph, Id, Kinds, ObjectIndex, References, prefetch, zeroed};
+use crate::heap::graph::{Bits, Graph, Id, Kinds};
 use crate::heap::{Census, Generation};
-use crate::report::{Amount, DuplicateString, DuplicateStrings, Waste};
-
-const STRINGS_LISTED: usize = 10;
-const STRINGS_PREFETCHED: usize = 12;
-const STRINGS_IN_A_BATCH: usize = 64;
-const CHARACTERS_SHOWN: u64 = 200;
+use crate::report::{Amount, Waste};
 
 pub fn measure(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bits) -> Waste {
     let rooted = |source: Source| {
@@ -26,134 +15,9 @@ pub fn measure(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bits) ->
     };
     let free = census.free.get(&Generation::Loh);
     Waste {
-        duplicate_strings: duplicate_strings(graph, census, kinds, reached),
+        duplicate_strings: duplicate_strings::find(graph, census, kinds, reached),
         loh_free: free.map(|free| Amount { objects: free.objects, bytes: free.bytes }).unwrap_or_default(),
         pinned: rooted(Source::PinnedHandle),
         finalizer_queue: rooted(Source::FinalizerQueue),
-    }
-}
-
-/// Of the reachable strings. Garbage goes with the next collection anyway.
-fn duplicate_strings(graph: &Graph, census: &Census, kinds: &Kinds, reached: &Bits) -> DuplicateStrings {
-    let runtime = graph.runtime;
-    let string = graph.types.method_tables().into_iter().find(|&table| runtime.tables.is_string(table));
-    let Some((string, number)) = string.and_then(|table| Some((table, graph.types.number(table)?))) else {
-        return DuplicateStrings::default();
-    };
-    let mut texts = Texts::new(graph, census.types[&string].values().map(|tally| tally.objects as usize).sum());
-    let mut strings = Vec::new();
-    for block in &graph.index.blocks {
-        // Which objects are strings cannot be predicted, so each is written and most are overwritten.
-        let mut count = 0;
-        strings.resize(strings.len().max(block.ids.len()), (0, Address::NULL));
-        graph.index.for_each_in(block, |id, address| {
-            strings[count] = (id, address);
-            count += usize::from((kinds.type_number(id) == number) & reached.contains(id));
-        });
-        for (place, &(id, address)) in strings[..count].iter().enumerate() {
-            let (_, later) = strings[(place + STRINGS_PREFETCHED).min(count - 1)];
-            [later, later + 64].into_iter().for_each(|line| texts.reader.prefetch(line));
-            texts.add(id, address);
-        }
-    }
-    texts.count_waiting();
-
-    let mut repeated = texts.repeated;
-    let wasted =
-        |text: &Repeated| Amount { objects: text.copies - 1, bytes: (text.copies - 1) * kinds.size(text.first) };
-    repeated.sort_unstable_by_key(|text| (Reverse(wasted(text).bytes), text.first));
-    let listed = |text: &Repeated| DuplicateString {
-        address: graph.index.address(text.first),
-        length: (text.text.len() as u32 - 4) / 2,
-        copies: text.copies,
-        wasted_bytes: wasted(text).bytes,
-        text: runtime.string(graph.index.address(text.first), CHARACTERS_SHOWN),
-    };
-    DuplicateStrings {
-        wasted: repeated.iter().map(wasted).sum(),
-        largest: repeated.iter().take(STRINGS_LISTED).map(listed).collect(),
-    }
-}
-
-struct Repeated<'g> {
-    first: Id,
-    text: Cow<'g, [u8]>,
-    copies: u64,
-}
-
-/// Counts equal strings in twelve bytes each, where a map of their texts would take several times that.
-struct Texts<'g> {
-    index: &'g ObjectIndex,
-    reader: References<'g>,
-    /// Apart from `reader`, which moves only forward.
-    earlier_reader: References<'g>,
-    hasher: FxSeededState,
-    /// Open addressing. Each is a tag from the hash, never 0, and an object or a place in `repeated`.
-    slots: Vec<[u32; 2]>,
-    repeated: Vec<Repeated<'g>>,
-    /// Strings whose slots are being loaded.
-    waiting: Vec<Hashed<'g>>,
-}
-
-struct Hashed<'g> {
-    string: Id,
-    text: Cow<'g, [u8]>,
-    tag: u32,
-    home: usize,
-}
-
-impl<'g> Texts<'g> {
-    const IS_REPEATED: u32 = 1 << 31;
-
-    fn new(graph: &'g Graph, most: usize) -> Self {
-        Self {
-            index: &graph.index,
-            reader: graph.references(),
-            earlier_reader: graph.references(),
-            // An unknown seed keeps a dump from making its strings collide.
-            hasher: FxSeededState::with_seed(RandomState::new().hash_one(()) as usize),
-            slots: zeroed(most + most / 2 + 1),
-            repeated: Vec::new(),
-            waiting: Vec::new(),
-        }
-    }
-
-    fn add(&mut self, string: Id, address: Address) {
-        let Some(text) = self.reader.text(address) else { return };
-        let hash = self.hasher.hash_one(&text);
-        let tag = (hash >> 32) as u32 | 1;
-        let home = ((u64::from(hash as u32) * self.slots.len() as u64) >> 32) as usize;
-        prefetch(&self.slots, home);
-        self.waiting.push(Hashed { string, text, tag, home });
-        if self.waiting.len() == STRINGS_IN_A_BATCH {
-            self.count_waiting();
-        }
-    }
-
-    fn count_waiting(&mut self) {
-        let mut waiting = std::mem::take(&mut self.waiting);
-        waiting.drain(..).for_each(|string| self.count(string));
-        self.waiting = waiting;
-    }
-
-    fn count(&mut self, Hashed { string, text, tag, home }: Hashed<'g>) {
-        for slot in (home..self.slots.len()).chain(0..home) {
-            match self.slots[slot] {
-                [0, _] => return self.slots[slot] = [tag, string],
-                [other, _] if other != tag => {}
-                [_, entry] if entry & Self::IS_REPEATED != 0 => {
-                    let repeated = &mut self.repeated[(entry & !Self::IS_REPEATED) as usize];
-                    if repeated.text == text {
-                        return repeated.copies += 1;
-                    }
-                }
-                [_, first] => {
-                    if self.earlier_reader.text(self.index.address(first)).is_some_and(|earlier| earlier == text) {
-                        self.slots[slot] = [tag, Self::IS_REPEATED | self.repeated.len() as u32];
-                        return self.repeated.push(Repeated { first, text, copies: 2 });
-                    }
-                }
-            }
-        }
     }
 }

@@ -1,8 +1,11 @@
 //! Arrays with an entry for each object.
 
+use bytemuck::allocation::cast_slice_box;
+use bytemuck::{Pod, Zeroable};
+
 /// Zeros that take up memory only once they are written.
-pub fn zeroed<T: Copy + Default>(length: usize) -> Vec<T> {
-    in_huge_pages(vec![T::default(); length])
+pub fn zeroed<T: Zeroable>(length: usize) -> Vec<T> {
+    in_huge_pages(bytemuck::zeroed_vec(length))
 }
 
 pub fn with_room<T>(capacity: usize) -> Vec<T> {
@@ -25,20 +28,21 @@ fn in_huge_pages<T>(column: Vec<T>) -> Vec<T> {
 #[derive(Default)]
 pub struct Spare(Vec<Vec<u32>>);
 
+/// Entries are made of `u32`.
 impl Spare {
-    pub fn keep(&mut self, columns: impl IntoIterator<Item = Vec<u32>>) {
-        self.0.extend(columns);
+    pub fn keep<T: Pod>(&mut self, column: Vec<T>) {
+        self.0.push(cast_slice_box(column.into_boxed_slice()).into_vec());
     }
 
     /// What it holds is left over, and must be overwritten.
-    pub fn take(&mut self, length: usize) -> Vec<u32> {
-        let nearest = (0..self.0.len()).min_by_key(|&place| self.0[place].len().abs_diff(length));
+    pub fn take<T: Pod>(&mut self, length: usize) -> Vec<T> {
+        let words = length * size_of::<T>() / size_of::<u32>();
+        let nearest = (0..self.0.len()).min_by_key(|&place| self.0[place].len().abs_diff(words));
         let mut column = nearest.map(|place| self.0.swap_remove(place)).unwrap_or_default();
-        column.reserve_exact(length.saturating_sub(column.len()));
+        column.reserve_exact(words.saturating_sub(column.len()));
         column = in_huge_pages(column);
-        column.resize(length, 0);
-        column.shrink_to_fit();
-        column
+        column.resize(words, 0);
+        cast_slice_box(column.into_boxed_slice()).into_vec()
     }
 
     pub fn zeroed(&mut self, length: usize) -> Vec<u32> {

@@ -1,6 +1,6 @@
 //! The references of all objects, as lists of numbers.
 
-use super::{Id, prefetch};
+use super::{Id, Spare, prefetch};
 
 /// Marks an object's last reference.
 const LAST: u32 = 1 << 31;
@@ -29,8 +29,11 @@ impl Edges {
         self.first.len()
     }
 
-    pub fn into_columns(self) -> [Vec<u32>; 2] {
-        [self.first, self.targets]
+    pub fn into_spare(self) -> Spare {
+        let mut spare = Spare::default();
+        spare.keep(self.first);
+        spare.keep(self.targets);
+        spare
     }
 
     pub fn count(&self) -> usize {
