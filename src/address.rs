@@ -92,6 +92,9 @@ fn eight_digits(value: u32) -> [u8; 8] {
     (values + u64::from(b'0') * EACH_BYTE + u64::from(b'a' - b'0' - 10) * letters).to_be_bytes()
 }
 
+/// The name under which hex is serialized, which tells a writer that it needs no escapes.
+pub const HEX_NEWTYPE: &str = "Hex";
+
 /// A bare `Cow` would copy the text.
 #[derive(Deserialize)]
 struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
@@ -120,7 +123,7 @@ macro_rules! written_in_hex {
         impl Serialize for $name {
             #[inline(always)]
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(self.spell(&mut [0; 18]))
+                serializer.serialize_newtype_struct(HEX_NEWTYPE, self.spell(&mut [0; 18]))
             }
         }
 

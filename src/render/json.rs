@@ -8,13 +8,18 @@ use serde_json::ser::Formatter;
 use serde_json::{Error, Result};
 
 use super::plain::is_printable_ascii;
+use crate::address::HEX_NEWTYPE;
 
 pub fn write(out: &mut impl Write, report: &impl Serialize) -> io::Result<()> {
-    report.serialize(Json(out))?;
+    report.serialize(Json::new(out))?;
     out.write_all(b"\n")
 }
 
-struct Json<'o, W>(&'o mut W);
+struct Json<'o, W> {
+    out: &'o mut W,
+    /// The value is known to need no escapes.
+    is_hex: bool,
+}
 
 /// A list or an object that is being written.
 struct Items<'o, W> {
@@ -31,13 +36,17 @@ fn put<const N: usize>(out: &mut impl Write, parts: [&str; N]) -> Result<()> {
 }
 
 impl<'o, W: Write> Json<'o, W> {
+    fn new(out: &'o mut W) -> Self {
+        Self { out, is_hex: false }
+    }
+
     fn by_serde_json(self, value: impl Serialize) -> Result<()> {
-        value.serialize(&mut serde_json::Serializer::with_formatter(self.0, AsciiOnly))
+        value.serialize(&mut serde_json::Serializer::with_formatter(self.out, AsciiOnly))
     }
 
     #[inline(always)]
     fn open(self, bracket: &str) -> Result<Items<'o, W>> {
-        put(self.0, [bracket]).map(|()| Items { out: self.0, is_first: true })
+        put(self.out, [bracket]).map(|()| Items { out: self.out, is_first: true })
     }
 }
 
@@ -76,7 +85,6 @@ impl<'o, W: Write> ser::Serializer for Json<'o, W> {
         serialize_none() -> ();
         serialize_unit() -> ();
         serialize_unit_struct(&str) -> ();
-        serialize_newtype_struct<T>(&str, &T) -> ();
         serialize_newtype_variant<T>(&str, u32, &str, &T) -> ();
         serialize_tuple(usize) -> Self::SerializeTuple;
         serialize_tuple_struct(&str, usize) -> Self::SerializeTupleStruct;
@@ -86,14 +94,24 @@ impl<'o, W: Write> ser::Serializer for Json<'o, W> {
 
     #[inline(always)]
     fn serialize_str(self, text: &str) -> Result<()> {
-        if is_printable_ascii(text, *br#""\"#) { put(self.0, ["\"", text, "\""]) } else { self.by_serde_json(text) }
+        if self.is_hex || is_printable_ascii(text, *br#""\"#) {
+            put(self.out, ["\"", text, "\""])
+        } else {
+            self.by_serde_json(text)
+        }
     }
 
     #[inline(always)]
     fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Result<()> {
-        put(self.0, ["\"", variant, "\""])
+        put(self.out, ["\"", variant, "\""])
     }
 
+    #[inline(always)]
+    fn serialize_newtype_struct<T: ?Sized + Serialize>(self, name: &str, value: &T) -> Result<()> {
+        value.serialize(Self { is_hex: name == HEX_NEWTYPE, ..self })
+    }
+
+    #[inline(always)]
     fn serialize_some<T: ?Sized + Serialize>(self, value: &T) -> Result<()> {
         value.serialize(self)
     }
@@ -125,7 +143,7 @@ impl<W: Write> ser::SerializeSeq for Items<'_, W> {
 
     fn serialize_element<T: ?Sized + Serialize>(&mut self, value: &T) -> Result<()> {
         self.separate()?;
-        value.serialize(Json(self.out))
+        value.serialize(Json::new(self.out))
     }
 
     fn end(self) -> Result<()> {
@@ -143,7 +161,7 @@ impl<W: Write> ser::SerializeMap for Items<'_, W> {
 
     fn serialize_value<T: ?Sized + Serialize>(&mut self, value: &T) -> Result<()> {
         put(self.out, [":"])?;
-        value.serialize(Json(self.out))
+        value.serialize(Json::new(self.out))
     }
 
     fn end(self) -> Result<()> {
@@ -159,7 +177,7 @@ impl<W: Write> ser::SerializeStruct for Items<'_, W> {
     fn serialize_field<T: ?Sized + Serialize>(&mut self, key: &'static str, value: &T) -> Result<()> {
         self.separate()?;
         put(self.out, ["\"", key, "\":"])?;
-        value.serialize(Json(self.out))
+        value.serialize(Json::new(self.out))
     }
 
     #[inline(always)]
@@ -192,8 +210,8 @@ mod tests {
         }
         let value = serde_json::json!({ "texts": texts, "\"key\"": [[], {}, { "a": -1, "b": 0.5 }, true, u64::MAX] });
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-        value.serialize(Json(&mut ours)).unwrap();
-        Json(&mut theirs).by_serde_json(&value).unwrap();
+        value.serialize(Json::new(&mut ours)).unwrap();
+        Json::new(&mut theirs).by_serde_json(&value).unwrap();
         assert!(ours.is_ascii() && ours == theirs);
         assert_eq!(serde_json::from_slice::<serde_json::Value>(&ours).unwrap(), value);
     }

@@ -17,8 +17,11 @@ pub fn is_printable_ascii<const N: usize>(text: &str, barred: [u8; N]) -> bool {
         let outside = word | word.wrapping_add(EACH_BYTE) | word.wrapping_sub(0x20 * EACH_BYTE);
         barred.iter().fold(outside, |bits, &byte| bits | (word ^ (u64::from(byte) * EACH_BYTE)).wrapping_sub(EACH_BYTE))
     };
-    let is_clean = |eight| top_bits(eight) & (0x80 * EACH_BYTE) == 0;
-    is_clean(last) && bytes.as_chunks().0.iter().all(is_clean)
+    let mut bits = top_bits(last);
+    for eight in bytes.as_chunks().0 {
+        bits |= top_bits(eight);
+    }
+    bits & (0x80 * EACH_BYTE) == 0
 }
 
 /// The text, with control characters and bidirectional marks spelled out.
