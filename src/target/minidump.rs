@@ -109,14 +109,15 @@ fn modules(dump: &Dump) -> Option<Vec<Module>> {
 }
 
 fn threads(dump: &Dump, file: &[u8], arch: Arch) -> Vec<Thread> {
+    const LONGEST_CONTEXT: u32 = 0x1000;
     let Ok(list) = dump.get_stream::<MinidumpThreadList>() else { return Vec::new() };
     let threads = list.threads.iter().map(|thread| {
         let place = thread.raw.thread_context;
-        let context = file.get(place.rva as usize..).and_then(|rest| rest.get(..place.data_size as usize));
+        let context = file.get(place.rva as usize..).and_then(|rest| rest.get(..place.data_size.min(LONGEST_CONTEXT) as usize));
         Thread {
             waits_for_child: false,
             os_id: thread.raw.thread_id,
-            registers: context.and_then(|context| Registers::from_context(arch, context)),
+            registers: context.and_then(|context| Registers::from_context(arch, context.to_vec())),
         }
     });
     threads.collect()

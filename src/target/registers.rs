@@ -14,10 +14,10 @@ struct Layout {
 }
 
 impl Registers {
-    pub fn from_context(arch: Arch, context: &[u8]) -> Option<Self> {
+    pub fn from_context(arch: Arch, context: Vec<u8>) -> Option<Self> {
         let layout = Self::layout(arch);
         let needed = layout.instruction_pointer.max(layout.stack_pointer) + arch.pointer_size() as usize;
-        (context.len() >= needed).then(|| Self { arch, context: context[..context.len().min(0x1000)].to_vec() })
+        (context.len() >= needed).then_some(Self { arch, context })
     }
 
     /// From Linux's `user_regs_struct`.

@@ -1,6 +1,6 @@
 //! The dump, as the DAC sees it: `ICLRDataTarget` and `ICLRRuntimeLocator`.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::mem::offset_of;
 
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::com::{FAILED, Guid, NO_INTERFACE, NOT_IMPLEMENTED, OK, Status};
 use super::records::DacAddress;
 use crate::Address;
-use crate::target::{Memory, Registers, Target};
+use crate::target::{Memory, Registers, Slot, Target};
 
 const PAGE: u64 = 0x1000;
 const UNKNOWN: Guid = Guid::new(0x00000000_0000_0000_c000_000000000046);
@@ -26,6 +26,16 @@ pub struct DataTarget<'t> {
     registers: FxHashMap<u32, &'t Registers>,
     /// The same builds of mapped files, whose unchanged pages a kernel core or gcore leaves out.
     pub files: RefCell<Vec<Memory>>,
+    /// A pointer that the DAC is shown in place of the dump's.
+    pub substitute: Cell<Option<Slot>>,
+    /// What the DAC has read since its cache was emptied, all of which it keeps.
+    pub cached: Cell<Reads>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Reads {
+    pub count: u64,
+    pub bytes: u64,
 }
 
 type This = *const c_void;
@@ -101,7 +111,45 @@ impl<'t> DataTarget<'t> {
             runtime_base,
             registers,
             files: RefCell::default(),
+            substitute: Cell::default(),
+            cached: Cell::default(),
         }
+    }
+
+    pub fn has_registers(&self, os_id: u32) -> bool {
+        self.registers.contains_key(&os_id)
+    }
+
+    /// Fills `buffer` up to the first gap, and says how much that is.
+    fn read(&self, address: Address, buffer: &mut [u8]) -> usize {
+        let Reads { count, bytes } = self.cached.get();
+        self.cached.set(Reads { count: count + 1, bytes: bytes + buffer.len() as u64 });
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match self.read_piece(address + filled as u64, &mut buffer[filled..]) {
+                0 => break,
+                read => filled += read,
+            }
+        }
+        if let Some(Slot { address: place, value }) = self.substitute.get() {
+            let size = self.target.memory.pointer_size() as usize;
+            let offset = place.0.wrapping_sub(address.0).try_into().unwrap_or(usize::MAX);
+            if let Some(pointer) = buffer[..filled].get_mut(offset..offset.saturating_add(size)) {
+                pointer.copy_from_slice(&value.0.to_le_bytes()[..size]);
+            }
+        }
+        filled
+    }
+
+    fn read_piece(&self, address: Address, buffer: &mut [u8]) -> usize {
+        let dumped = self.target.memory.read(address, buffer);
+        if dumped > 0 {
+            return dumped;
+        }
+        // The dump may hold the next page, changed since it came from the file.
+        let length = buffer.len().min((PAGE - address.0 % PAGE) as usize);
+        let files = self.files.borrow();
+        files.iter().map(|file| file.read(address, &mut buffer[..length])).find(|&read| read > 0).unwrap_or(0)
     }
 
     /// # Safety
@@ -157,23 +205,10 @@ unsafe extern "system" fn read(
     length: u32,
     done: *mut u32,
 ) -> Status {
-    let (this, buffer) = unsafe {
+    let filled = unsafe {
         buffer.write_bytes(0, length as usize);
-        (DataTarget::of(this, 0), std::slice::from_raw_parts_mut(buffer, length as usize))
+        DataTarget::of(this, 0).read(address.into(), std::slice::from_raw_parts_mut(buffer, length as usize))
     };
-    let (files, mut filled) = (this.files.borrow(), 0);
-    while filled < buffer.len() {
-        // A page that the dump holds may differ from the file's.
-        let at = Address::from(address) + filled as u64;
-        let page = (buffer.len() - filled).min((PAGE - at.0 % PAGE) as usize);
-        let mut sources = [&this.target.memory].into_iter().chain(files.iter());
-        let Some(read) =
-            sources.find_map(|source| Some(source.read(at, &mut buffer[filled..][..page])).filter(|&read| read > 0))
-        else {
-            break;
-        };
-        filled += read;
-    }
     if !done.is_null() {
         unsafe { done.write(filled as u32) };
     }

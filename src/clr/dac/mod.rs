@@ -9,10 +9,13 @@ mod roots;
 mod search;
 mod sos;
 mod stacks;
+mod thread_search;
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, Once};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use com::current_dac_call;
 pub use search::{DacSearch, FoundDac};
@@ -20,6 +23,7 @@ pub use search::{DacSearch, FoundDac};
 use super::RuntimeModule;
 use super::descriptor::Descriptor;
 use super::method_table::MethodTables;
+use super::native::NativeReader;
 use super::reader::*;
 use super::type_name::TypeName;
 use crate::target::{Memory, Target};
@@ -28,6 +32,8 @@ use build::Build;
 use data_target::DataTarget;
 use records::GenerationData;
 use sos::Sos;
+use stacks::Unwinder;
+use thread_search::ask_each;
 
 const ROW_BITS: u32 = 0x00ff_ffff;
 
@@ -37,8 +43,12 @@ pub struct DacReader<'t> {
     target: &'t Target,
     tables: MethodTables<'t>,
     free_type: Address,
-    descriptor: Option<Descriptor<'t>>,
+    runtime: RuntimeModule,
+    /// For the tables that the DAC reads slowly or only in part.
+    native: OnceLock<Option<NativeReader<'t>>>,
     files_lent: Once,
+    /// By OS thread id.
+    stack_references: OnceLock<FxHashMap<u32, Vec<Address>>>,
 }
 
 fn failure(what: impl std::fmt::Display) -> Error {
@@ -61,13 +71,21 @@ impl<'t> DacReader<'t> {
             target,
             tables,
             free_type,
-            descriptor: Descriptor::of(target, runtime),
+            runtime: runtime.clone(),
+            native: OnceLock::new(),
             files_lent: Once::new(),
+            stack_references: OnceLock::new(),
         })
     }
 
     fn sos(&self) -> MutexGuard<'_, Sos<'t>> {
-        self.sos.lock().unwrap()
+        let sos = self.sos.lock().unwrap();
+        sos.trim_cache();
+        sos
+    }
+
+    fn native(&self) -> Option<&NativeReader<'t>> {
+        self.native.get_or_init(|| NativeReader::open(self.target, &self.runtime, self.tables).ok()).as_ref()
     }
 
     fn lend_files(&self, files: &dyn Fn() -> Vec<Memory>) {
@@ -117,15 +135,6 @@ impl<'t> DacReader<'t> {
             .map_or(Hash::None, |block| self.tables.layout.sync_block_hash(&self.target.memory, block, claim.index));
         let holder =
             (data.held & 1 == 1).then_some(Holder { thread: ThreadRef::Address(data.owner.into()), depth: data.depth });
-        // .NET 10 keeps the owner's id, which outlives the owner; the DAC turns it into a thread that may not.
-        let by_id = || {
-            self.tables
-                .layout
-                .monitor(&self.target.memory, address)?
-                .holder
-                .filter(|_| self.tables.layout.version.major == 10)
-        };
-        let holder = holder.map(|holder| by_id().unwrap_or(holder));
         Some(SyncBlock { address, hash, monitor: Monitor::Counted(LockState { holder, waiting: data.held >> 1 }) })
     }
 }
@@ -222,9 +231,9 @@ impl Reader for DacReader<'_> {
     }
 
     fn threads(&self) -> Listed<ManagedThread> {
-        let sos = self.sos();
-        let Some(store) = sos.thread_store() else { return Listed::unreadable() };
+        let Some(store) = self.sos().thread_store() else { return Listed::unreadable() };
         Listed::follow(store.first_thread.into(), |address| {
+            let sos = self.sos();
             let data = sos.thread(address)?;
             let thread = ManagedThread {
                 address,
@@ -240,22 +249,35 @@ impl Reader for DacReader<'_> {
         })
     }
 
-    fn sync_table(&self, _: &[SyncClaim]) -> SyncTable<'_> {
-        match &self.descriptor {
-            // The DAC gives neither the hash code nor the `Lock` that its waiters name.
-            Some(descriptor) => Box::new(|claim| descriptor.sync_block(claim)),
-            None => Box::new(|claim| self.sync_block(claim)),
-        }
+    /// The DAC takes a call for each block, and gives neither hash codes, nor the id of an owner that has died,
+    /// nor .NET 11's `Lock`. So it is asked only about what cannot be read directly.
+    fn sync_table(&self, sample: &[SyncClaim]) -> SyncTable<'_> {
+        let direct = self.native().map(|native| native.sync_table(sample)).or_else(|| {
+            let descriptor = Descriptor::of(self.target, &self.runtime)?;
+            Some(Box::new(move |claim| descriptor.sync_block(claim)))
+        });
+        Box::new(move |claim| direct.as_ref().and_then(|table| table(claim)).or_else(|| self.sync_block(claim)))
     }
 
     fn stacks(&self, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Stack>> {
         self.lend_files(files);
-        let count = self.threads().items.len();
-        stacks::unwind_all(&self.sos(), self.target.arch, count)
+        let dumped: FxHashSet<u32> = self.target.threads.iter().map(|thread| thread.os_id).collect();
+        let (threads, sos) = (self.threads().items, self.sos());
+        let mut unwinder = Unwinder::new(&sos, self.target.arch);
+        Some(ask_each(&sos, &self.target.memory, &threads, |&ManagedThread { os_id, .. }| {
+            dumped.contains(&os_id).then(|| Stack { os_id, frames: unwinder.unwind(os_id) })
+        }))
     }
 
     fn handles(&self) -> Listed<Handle> {
-        roots::handles(&self.sos(), &self.target.memory).unwrap_or_else(Listed::unreadable)
+        let mut handles = roots::handles(&self.sos(), &self.target.memory).unwrap_or_else(Listed::unreadable);
+        // The server GC has a table for each processor. Up to .NET 10 the DAC reads one for each heap, and
+        // DATAS or GCHeapCount leaves fewer heaps.
+        let is_server = self.sos().gc().is_some_and(|gc| gc.is_server != 0);
+        if is_server && let Some(native) = self.native() {
+            roots::complete(&mut handles, native.handles());
+        }
+        handles
     }
 
     fn finalizer_queues(&self) -> Option<Vec<Range<Address>>> {
@@ -268,6 +290,11 @@ impl Reader for DacReader<'_> {
 
     fn stack_references(&self, thread: &ManagedThread, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Address>> {
         self.lend_files(files);
-        roots::stack_references(&self.sos(), thread.os_id)
+        let all = self.stack_references.get_or_init(|| {
+            let (threads, sos) = (self.threads().items, self.sos());
+            let ask = |thread: &ManagedThread| Some((thread.os_id, roots::stack_references(&sos, thread.os_id)?));
+            ask_each(&sos, &self.target.memory, &threads, ask).into_iter().collect()
+        });
+        all.get(&thread.os_id).cloned()
     }
 }

@@ -1,8 +1,10 @@
-//! Asks the DAC for handles, the finalizer queue and the references on a stack.
+//! Asks the DAC for handles and the references on a stack.
+
+use rustc_hash::FxHashSet;
 
 use super::com::{Interface, OK, call};
 use super::records::{HandleData, StackReferenceData};
-use super::sos::{Sos, fill};
+use super::sos::{Sos, fill, object};
 use crate::Address;
 use crate::clr::reader::{Handle, HandleKind, Listed};
 use crate::target::Memory;
@@ -14,8 +16,8 @@ const MOST_ENTRIES: usize = 1 << 26;
 
 /// Empties an `ISOSEnum` of records of type `T`.
 fn drain<T: Default + Copy>(entries: &Interface) -> Listed<T> {
-    const BATCH: u32 = 1 << 12;
-    let (mut items, mut batch) = (Vec::new(), vec![T::default(); BATCH as usize]);
+    const BATCH: u32 = 1 << 7;
+    let (mut items, mut batch) = (Vec::new(), [T::default(); BATCH as usize]);
     while items.len() < MOST_ENTRIES {
         let mut filled = 0_u32;
         let status = unsafe { call!(entries, 6, BATCH, batch.as_mut_ptr(), &raw mut filled) };
@@ -28,12 +30,12 @@ fn drain<T: Default + Copy>(entries: &Interface) -> Listed<T> {
 }
 
 pub fn handles(sos: &Sos, memory: &Memory) -> Option<Listed<Handle>> {
-    let entries = fill::<Option<Interface>>(|entries| unsafe { call!(sos.main, 61, entries) })??;
+    let entries = object(|entries| unsafe { call!(sos.main, 61, entries) })?;
     let Listed { items, whole } = drain::<HandleData>(&entries);
     let handle = |data: HandleData| {
         let kind = match HandleKind::of(data.kind)? {
-            HandleKind::Counted if data.is_strong == 0 => HandleKind::Weak,
-            HandleKind::Counted => HandleKind::Strong,
+            // The DAC counts only built-in COM's references, so its "weak" may be a `ComWrappers` object in use.
+            HandleKind::Counted if data.is_strong != 0 => HandleKind::Strong,
             kind => kind,
         };
         let dependent = if kind == HandleKind::Dependent { data.dependent.into() } else { Address::NULL };
@@ -43,11 +45,20 @@ pub fn handles(sos: &Sos, memory: &Memory) -> Option<Listed<Handle>> {
     Some(Listed { whole: whole && !items.is_empty(), items: items.into_iter().filter_map(handle).collect() })
 }
 
+/// Adds the handles that only `all` lists.
+pub fn complete(listed: &mut Listed<Handle>, all: Listed<Handle>) {
+    let known: FxHashSet<Address> = listed.items.iter().map(|handle| handle.address).collect();
+    listed.items.extend(all.items.into_iter().filter(|handle| !known.contains(&handle.address)));
+    listed.whole = all.whole;
+}
+
 /// `None` if the DAC could not unwind every frame.
 pub fn stack_references(sos: &Sos, os_id: u32) -> Option<Vec<Address>> {
-    let entries = fill::<Option<Interface>>(|entries| unsafe { call!(sos.main, 79, os_id, entries) })??;
+    // Given no registers, the DAC would start from whatever its own stack holds, and report no error.
+    sos.data_target.has_registers(os_id).then_some(())?;
+    let entries = object(|entries| unsafe { call!(sos.main, 79, os_id, entries) })?;
     let references = Some(drain::<StackReferenceData>(&entries)).filter(|references| references.whole)?;
-    let errors = fill::<Option<Interface>>(|errors| unsafe { call!(entries, 7, errors) }).flatten();
+    let errors = object(|errors| unsafe { call!(entries, 7, errors) });
     let error_count = errors.and_then(|errors| fill::<u32>(|count| unsafe { call!(errors, 5, count) }));
     (error_count.unwrap_or(0) == 0).then(|| references.items.iter().map(|data| data.object.into()).collect())
 }

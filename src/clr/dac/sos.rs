@@ -7,17 +7,20 @@ use std::path::Path;
 use libloading::Library;
 
 use super::com::{self, Guid, Interface, OK, Status, call};
-use super::data_target::DataTarget;
+use super::data_target::{DataTarget, Reads};
 use super::records::*;
 use crate::Address;
 
 const SOS: Guid = Guid::new(0x436f00f2_b42a_4b9f_870c_e73db66ae930);
 const SOS_8: Guid = Guid::new(0xc12f35a9_e55c_4520_a894_b3dc5165dfce);
 const SOS_12: Guid = Guid::new(0x1b93bacc_8ca4_432d_943a_3e6e7ec0b0a3);
+const PROCESS: Guid = Guid::new(0x5c552ab6_fc09_4cb3_8e36_22fa03c798b7);
 const MOST_LISTED: u32 = 1 << 20;
 
 pub struct Sos<'t> {
     pub(super) main: Interface,
+    /// The same object's `IXCLRDataProcess`.
+    pub(super) process: Interface,
     /// Declared last, so that it is dropped after the DAC has let go of it.
     pub(super) data_target: Box<DataTarget<'t>>,
 }
@@ -30,9 +33,14 @@ pub(super) fn fill<T: Default>(fill: impl FnOnce(*mut T) -> Status) -> Option<T>
     (fill((&raw mut record).cast()) == OK).then_some(record.0)
 }
 
+/// Takes the object that a method gives.
+pub(super) fn object(give: impl FnOnce(*mut Option<Interface>) -> Status) -> Option<Interface> {
+    fill(give)?
+}
+
 /// Asks again with a larger buffer if the first was too small.
 fn list<T: Default + Clone>(mut fill: impl FnMut(u32, *mut T, *mut u32) -> Status) -> Option<Vec<T>> {
-    let mut capacity = 1024;
+    let mut capacity = 256;
     loop {
         let (mut items, mut needed) = (vec![T::default(); capacity as usize], 0);
         let status = fill(capacity, items.as_mut_ptr(), &raw mut needed);
@@ -83,7 +91,26 @@ impl<'t> Sos<'t> {
             Ok::<_, String>(create(&SOS, std::ptr::from_ref(&*data_target).cast(), &raw mut main))
         })?;
         let main = main.ok_or_else(|| format!("it refused the dump with error {status:#010x}"))?;
-        Ok(Self { main, data_target })
+        let process = main.query(PROCESS).ok_or("it lacks IXCLRDataProcess")?;
+        Ok(Self { main, process, data_target })
+    }
+
+    /// Makes the DAC forget what it has read. Its enumerators and stack walks then refuse all calls.
+    pub fn empty_cache(&self) {
+        // SAFETY: the slot is that of `xclrdata.idl`.
+        unsafe { call!(self.process, 3) };
+        self.data_target.cached.take();
+    }
+
+    /// The cache is a hash table that never grows, so each read slows those after it. It also holds whole
+    /// metadata, which is read again only as often as the other reads pay for.
+    pub fn trim_cache(&self) {
+        const READS_KEPT: u64 = 1 << 11;
+        const BYTES_PER_READ: u64 = 1 << 10;
+        let Reads { count, bytes } = self.data_target.cached.get();
+        if count > READS_KEPT.max(bytes / BYTES_PER_READ) {
+            self.empty_cache();
+        }
     }
 
     getters! {
