@@ -7,19 +7,14 @@ use memmap2::Mmap;
 use ruzstd::decoding::StreamingDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 
-use super::file::{Container, damaged, map};
+use super::container::{Compression, Container};
+use super::errors::damaged;
+use super::file::map;
 use crate::{Error, ErrorCode, Problem, ProblemCode, Result};
 
 /// The most that a compressed dump may expand to.
 const LIMIT: u64 = 256 << 30;
 const BLOCK: usize = 1 << 18;
-
-#[derive(Clone, Copy)]
-pub enum Compression {
-    Gzip,
-    Zstd,
-    Zip,
-}
 
 pub struct Expanded {
     pub bytes: Mmap,
@@ -28,15 +23,6 @@ pub struct Expanded {
 }
 
 impl Compression {
-    pub fn of(bytes: &[u8]) -> Option<Self> {
-        match bytes {
-            [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            [b'P', b'K', 3, 4, ..] => Some(Self::Zip),
-            _ => None,
-        }
-    }
-
     pub fn expand(self, packed: &[u8], on_expanded: &dyn Fn(u64)) -> Result<Expanded> {
         self.expand_up_to(LIMIT, packed, on_expanded)
     }
@@ -44,7 +30,7 @@ impl Compression {
     fn expand_up_to(self, limit: u64, packed: &[u8], on_expanded: &dyn Fn(u64)) -> Result<Expanded> {
         let mut out = Output { file: tempfile::tempfile().map_err(no_room)?, length: 0, limit, on_expanded };
         let outcome = match self {
-            Self::Gzip => out.append(flate2::bufread::MultiGzDecoder::new(packed)),
+            Self::Gzip => gzip_members(packed, &mut out),
             Self::Zstd => zstd_frames(packed, &mut out),
             Self::Zip => zipped_dump(packed, &mut out),
         };
@@ -121,6 +107,14 @@ impl Output<'_> {
         }
         .map_err(no_room)
     }
+}
+
+/// As `gzip -d` does, this ignores what a transfer has added after the last member.
+fn gzip_members(mut packed: &[u8], out: &mut Output) -> std::result::Result<(), Failure> {
+    while let Some(Compression::Gzip) = Compression::of(packed) {
+        out.append(flate2::bufread::GzDecoder::new(&mut packed))?;
+    }
+    Ok(())
 }
 
 fn zstd_frames(mut packed: &[u8], out: &mut Output) -> std::result::Result<(), Failure> {

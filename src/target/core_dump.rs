@@ -5,12 +5,12 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 
-use super::file::{damaged, truncation, unsupported};
+use super::errors::{damaged, no_modules, truncation, unsupported};
+use super::module::{Mapping, modules_of};
 use super::{
-    Arch, Fault, FaultCause, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread, file_name,
-    signal_frame,
+    Arch, Fault, FaultCause, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread, signal_frame,
 };
-use crate::{Address, Result};
+use crate::{Address, Error, ErrorCode, Result};
 
 const AT_ENTRY: u64 = 9;
 
@@ -42,13 +42,9 @@ pub fn read(file: Mmap) -> Result<Target> {
         }
     }
     if notes.modules.is_empty() {
-        return Err(match expected.filter(|_| !problems.is_empty()) {
-            Some(expected) => damaged(format!(
-                "it has {} bytes of {expected}, and its list of modules is in the lost part",
-                file.len()
-            )),
-            None => damaged("it has no list of modules"),
-        });
+        let message = "the core has no list of mapped files. It is damaged, or the kernel left out a list that was longer \
+            than kernel.core_file_note_size_limit. Take a dump with `dotnet-dump collect -p PID` or DOTNET_DbgEnableMiniDump=1";
+        return Err(no_modules(problems.first(), Error::new(ErrorCode::DamagedDump, message)));
     }
 
     // The part of a segment beyond `p_filesz` was left out of the dump. It is not zeros.
@@ -173,45 +169,6 @@ fn fatal_signal(number: u32) -> Option<&'static str> {
         31 => "SIGSYS",
         _ => return None,
     })
-}
-
-/// A run of pages of one file.
-pub(super) struct Mapping {
-    pub range: std::ops::Range<Address>,
-    pub file_offset: u64,
-    pub path: String,
-}
-
-/// Joins the mappings of each loaded file, and drops those of memory that has no real file.
-pub(super) fn modules_of(mut mappings: Vec<Mapping>) -> Vec<Module> {
-    mappings.sort_by_key(|mapping| mapping.range.start);
-    let mut modules: Vec<Module> = Vec::new();
-    for mapping in mappings {
-        let path = mapping.path.strip_suffix(" (deleted)").unwrap_or(&mapping.path);
-        if !path.starts_with('/')
-            || path.starts_with("/dev/")
-            || path.starts_with("/SYSV")
-            || file_name(path).starts_with("memfd:")
-        {
-            continue;
-        }
-        let Mapping { range, file_offset, .. } = &mapping;
-        let region = Region { start: range.start, length: range.end.since(range.start), file_offset: *file_offset };
-        match modules.last_mut().filter(|last| last.path == path && region.file_offset != 0) {
-            Some(last) => {
-                last.range.end = range.end;
-                last.mappings.push(region);
-            }
-            None => modules.push(Module {
-                path: path.to_owned(),
-                range: range.clone(),
-                stamp: None,
-                version: None,
-                mappings: vec![region],
-            }),
-        }
-    }
-    modules
 }
 
 fn u32_at(bytes: &[u8], offset: usize) -> Option<u32> {

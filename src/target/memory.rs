@@ -228,8 +228,10 @@ impl Memory {
 
     /// Where `needle` occurs in `range`.
     pub fn find(&self, range: Range<Address>, needle: &[u8]) -> impl Iterator<Item = Address> {
-        self.present(range).flat_map(move |part| {
-            let bytes = self.prefix(part.start, part.end.since(part.start));
+        self.present(range.clone()).flat_map(move |part| {
+            // A match may begin in this part and end in the next.
+            let end = (part.end + (needle.len() as u64 - 1)).clamp(part.end, range.end);
+            let bytes = self.prefix(part.start, end.since(part.start));
             memchr::memmem::find_iter(&bytes, needle).map(|offset| part.start + offset as u64).collect::<Vec<_>>()
         })
     }
@@ -310,6 +312,9 @@ mod tests {
                 let filled = memory.read(Address(start), &mut buffer);
                 assert_eq!(buffer[..filled], expected);
                 assert_eq!(*memory.prefix(Address(start), 16), expected);
+                let needle = [0, 1, 2, 3].map(|offset| (start + offset) as u8);
+                let found = Vec::from_iter(memory.find(Address(0)..Address(256), &needle));
+                assert_eq!(found, Vec::from_iter(expected.starts_with(&needle).then_some(Address(start))));
             }
             let slots: Vec<u64> = memory.slots(Address(0)..Address(256)).map(|slot| slot.address.0).collect();
             let whole: Vec<u64> = (0..256).step_by(8).filter(|&start| (start..start + 8).all(held)).collect();

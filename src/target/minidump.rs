@@ -11,8 +11,8 @@ use minidump::{
 };
 use object::{LittleEndian as LE, U32, U64};
 
+use super::errors::{damaged, no_modules, truncation, unsupported};
 use super::exception_record::fault_on_stack;
-use super::file::{damaged, truncation, unsupported};
 use super::pe::Stamp;
 use super::{
     Arch, Fault, FaultCause, FileVersion, Format, Memory, Module, Os, Process, Region, Registers, Target, Thread,
@@ -36,9 +36,11 @@ pub fn read(file: Mmap) -> Result<Target> {
         Cpu::Arm64 => Arch::Arm64,
         other => return Err(unsupported(format!("a Windows process on {other}"))),
     };
-    let modules = modules(&dump).ok_or_else(|| damaged("its list of modules cannot be read"))?;
-    let regions: Vec<Region> = full_memory(&dump).into_iter().chain(selected_memory(&dump)).flatten().collect();
-    let expected = regions.iter().map(|region| region.file_offset.saturating_add(region.length)).max().unwrap_or(0);
+    let mut regions: Vec<Region> = full_memory(&dump).into_iter().chain(selected_memory(&dump)).flatten().collect();
+    regions.iter_mut().for_each(|region| region.start = address(arch, region.start.0));
+    let cut = truncation(file.len() as u64, whole_length(&dump, &regions));
+    let modules =
+        modules(&dump, arch).ok_or_else(|| no_modules(cut.as_ref(), damaged("its list of modules cannot be read")))?;
     let process = Process {
         name: modules.first().map(|program| program.name().to_owned()),
         pid: dump.get_stream::<MinidumpMiscInfo>().ok().and_then(|info| info.raw.process_id().copied()),
@@ -54,12 +56,24 @@ pub fn read(file: Mmap) -> Result<Target> {
         process,
         file: None,
         taken_at: Some(dump.header.time_date_stamp.into()).filter(|&seconds| seconds != 0),
-        problems: Vec::from_iter(truncation(file.len() as u64, expected)),
+        problems: Vec::from_iter(cut),
         memory: Memory::of_file(file, regions, arch.pointer_size()),
     };
     let on_a_stack = || target.threads.iter().find_map(|thread| fault_on_stack(&target.memory, thread));
     target.process.fault = target.process.fault.take().or_else(on_a_stack);
     Ok(target)
+}
+
+/// The writer of a 32-bit process's dump may extend the sign of an address above 2 GB.
+fn address(arch: Arch, recorded: u64) -> Address {
+    Address(if arch == Arch::X86 && recorded as i32 as u64 == recorded { recorded & 0xffff_ffff } else { recorded })
+}
+
+/// How long the file should be, as far as what is left of it can tell.
+fn whole_length(dump: &Dump, regions: &[Region]) -> u64 {
+    let streams = dump.all_streams().filter(|stream| stream.stream_type != u32::from(Stream::UnusedStream));
+    let stream_ends = streams.map(|stream| u64::from(stream.location.rva) + u64::from(stream.location.data_size));
+    regions.iter().map(|region| region.file_offset.saturating_add(region.length)).chain(stream_ends).max().unwrap_or(0)
 }
 
 /// `Memory64ListStream`: a count, an offset, then the ranges, whose bytes lie end to end.
@@ -88,10 +102,11 @@ fn selected_memory(dump: &Dump) -> Option<Vec<Region>> {
         length: place.get(LE) & 0xffff_ffff,
         file_offset: place.get(LE) >> 32,
     });
-    Some(regions.collect())
+    // An offset of 0 means that the range was not saved.
+    Some(regions.filter(|region| region.file_offset != 0).collect())
 }
 
-fn modules(dump: &Dump) -> Option<Vec<Module>> {
+fn modules(dump: &Dump, arch: Arch) -> Option<Vec<Module>> {
     const HAS_VERSION: u32 = 0xfeef_04bd;
     let list = dump.get_stream::<MinidumpModuleList>().ok()?;
     let modules = list.iter().map(|module| {
@@ -99,7 +114,7 @@ fn modules(dump: &Dump) -> Option<Vec<Module>> {
         Module {
             mappings: Vec::new(),
             path: module.name.clone(),
-            range: Address(raw.base_of_image).span(raw.size_of_image.into()),
+            range: address(arch, raw.base_of_image).span(raw.size_of_image.into()),
             stamp: Some(Stamp { timestamp: raw.time_date_stamp, image_size: raw.size_of_image }),
             version: (info.signature == HAS_VERSION)
                 .then(|| FileVersion::from_halves(info.file_version_hi, info.file_version_lo)),
@@ -113,7 +128,8 @@ fn threads(dump: &Dump, file: &[u8], arch: Arch) -> Vec<Thread> {
     let Ok(list) = dump.get_stream::<MinidumpThreadList>() else { return Vec::new() };
     let threads = list.threads.iter().map(|thread| {
         let place = thread.raw.thread_context;
-        let context = file.get(place.rva as usize..).and_then(|rest| rest.get(..place.data_size.min(LONGEST_CONTEXT) as usize));
+        let context =
+            file.get(place.rva as usize..).and_then(|rest| rest.get(..place.data_size.min(LONGEST_CONTEXT) as usize));
         Thread {
             waits_for_child: false,
             os_id: thread.raw.thread_id,
@@ -128,11 +144,9 @@ fn fault(dump: &Dump, arch: Arch) -> Option<Fault> {
     const NOT_A_CRASH: [u32; 4] = [0, 0x8000_0003, 0x8000_0007, 0x4000_001f];
     let exception = dump.get_stream::<MinidumpException>().ok()?;
     let record = &exception.raw.exception_record;
-    // A 32-bit writer extends the sign of addresses.
-    let instruction = if arch == Arch::X86 { record.exception_address & 0xffff_ffff } else { record.exception_address };
     (!NOT_A_CRASH.contains(&record.exception_code)).then(|| Fault {
         cause: FaultCause::WindowsException(record.exception_code),
         os_thread: exception.thread_id,
-        instruction: Address(instruction).non_null(),
+        instruction: address(arch, record.exception_address).non_null(),
     })
 }

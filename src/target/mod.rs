@@ -2,14 +2,19 @@
 //! Nothing here knows of .NET.
 
 mod compressed;
+mod container;
 mod core_dump;
 pub mod elf;
+mod errors;
 mod exception_record;
 mod file;
 mod live;
 mod memory;
 mod minidump;
+mod module;
+mod open;
 pub mod pe;
+mod platform;
 mod registers;
 mod signal_frame;
 
@@ -20,8 +25,12 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use file::{begins_as_dump, map_file};
+pub use file::map_file;
 pub use memory::{Memory, Region, Slot};
+pub use module::{Module, file_name};
+pub use open::begins_as_dump;
+pub use pe::FileVersion;
+pub use platform::{Arch, Os};
 pub use registers::Registers;
 
 use crate::{Address, Error, ErrorCode, Problem, Word};
@@ -53,127 +62,6 @@ pub enum Format {
     Minidump,
     Elf,
     Process,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Os {
-    Windows,
-    Linux,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Arch {
-    X64,
-    X86,
-    Arm64,
-}
-
-impl Os {
-    /// The system that this program runs on, if dumps of it can be read.
-    pub const HOST: Option<Self> = if cfg!(windows) {
-        Some(Self::Windows)
-    } else if cfg!(target_os = "linux") {
-        Some(Self::Linux)
-    } else {
-        None
-    };
-}
-
-impl Arch {
-    /// The processor that this program was built for, if dumps of it can be read.
-    pub const HOST: Option<Self> = if cfg!(target_arch = "x86_64") {
-        Some(Self::X64)
-    } else if cfg!(target_arch = "x86") {
-        Some(Self::X86)
-    } else if cfg!(target_arch = "aarch64") {
-        Some(Self::Arm64)
-    } else {
-        None
-    };
-
-    pub fn pointer_size(self) -> u64 {
-        if self == Self::X86 { 4 } else { 8 }
-    }
-
-    /// The number by which PE headers name this processor.
-    pub fn pe_machine(self) -> u16 {
-        match self {
-            Self::X64 => 0x8664,
-            Self::X86 => 0x014c,
-            Self::Arm64 => 0xaa64,
-        }
-    }
-
-    pub fn from_pe_machine(machine: u16) -> Option<Self> {
-        [Self::X64, Self::X86, Self::Arm64].into_iter().find(|arch| arch.pe_machine() == machine)
-    }
-}
-
-impl fmt::Display for Os {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, formatter)
-    }
-}
-
-impl fmt::Display for Arch {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::X64 => "x64",
-            Self::X86 => "x86",
-            Self::Arm64 => "ARM64",
-        })
-    }
-}
-
-/// One mapping of a file. A file that is mapped twice is two modules.
-#[derive(Debug, Clone)]
-pub struct Module {
-    /// As the target's system spells it, which may not be how the host does.
-    pub path: String,
-    pub range: Range<Address>,
-    /// From a minidump's module list.
-    pub stamp: Option<pe::Stamp>,
-    /// The file version, from a minidump's module list.
-    pub version: Option<FileVersion>,
-    /// Where each part of the file is mapped, on Linux.
-    pub mappings: Vec<Region>,
-}
-
-impl Module {
-    pub fn base(&self) -> Address {
-        self.range.start
-    }
-
-    pub fn name(&self) -> &str {
-        file_name(&self.path)
-    }
-
-    pub fn folder(&self) -> &str {
-        self.path.rsplit_once(['/', '\\']).map_or("", |(folder, _)| folder)
-    }
-}
-
-/// The last part of a Windows or Linux path.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct FileVersion(pub [u16; 4]);
-
-impl FileVersion {
-    fn from_halves(high: u32, low: u32) -> Self {
-        Self([(high >> 16) as u16, high as u16, (low >> 16) as u16, low as u16])
-    }
-}
-
-impl fmt::Display for FileVersion {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let [major, minor, build, revision] = self.0;
-        write!(formatter, "{major}.{minor}.{build}.{revision}")
-    }
 }
 
 pub struct Thread {
@@ -234,7 +122,7 @@ impl Target {
     /// Whatever goes wrong in a truncated dump, the cut is the likely cause.
     pub fn explain(&self, error: Error) -> Error {
         match self.problems.first() {
-            Some(cut) if !matches!(error.code, ErrorCode::NoDac | ErrorCode::SeveralRuntimes) => Error::new(
+            Some(cut) if error.code != ErrorCode::NoDac => Error::new(
                 ErrorCode::DamagedDump,
                 format!("{}. The runtime's own state is in the lost part", cut.message),
             ),

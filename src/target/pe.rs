@@ -6,7 +6,7 @@ use std::ops::Range;
 use object::LittleEndian as LE;
 use object::pe::{self, ImageSectionHeader};
 
-use super::{FileVersion, Memory};
+use super::Memory;
 use crate::Address;
 
 /// What tells one build of a PE file from another. It prints as symbol servers spell it.
@@ -19,6 +19,22 @@ pub struct Stamp {
 impl fmt::Display for Stamp {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{:08X}{:x}", self.timestamp, self.image_size)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct FileVersion(pub [u16; 4]);
+
+impl FileVersion {
+    pub(super) fn from_halves(high: u32, low: u32) -> Self {
+        Self([(high >> 16) as u16, high as u16, (low >> 16) as u16, low as u16])
+    }
+}
+
+impl fmt::Display for FileVersion {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let [major, minor, build, revision] = self.0;
+        write!(formatter, "{major}.{minor}.{build}.{revision}")
     }
 }
 

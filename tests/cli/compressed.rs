@@ -73,3 +73,33 @@ fn an_archive_without_exactly_one_dump_is_refused() {
 fn a_minidump_may_have_trailing_padding() {
     assert_reads_as_the_plain_dump(&[dump(), vec![0; 70_000]].concat());
 }
+
+#[test]
+fn what_follows_the_last_gzip_member_is_ignored() {
+    let packed = gzip(&dump());
+    for added in [&b"\r\n"[..], &[0; 512]] {
+        assert_reads_as_the_plain_dump(&[&packed, added].concat());
+    }
+}
+
+/// Windows Explorer zips files over 2 GB with it.
+#[test]
+fn deflate64_is_read() {
+    const DEFLATE64: u8 = 9;
+    // No writer is at hand, but both methods spell uncompressed blocks alike.
+    let (dump, mut blocks) = (dump(), flate2::write::DeflateEncoder::new(Vec::new(), Compression::none()));
+    blocks.write_all(&dump).unwrap();
+    let mut packer = ZipWriter::new(Cursor::new(Vec::new()));
+    packer.start_file("app.dmp", SimpleFileOptions::default().compression_method(CompressionMethod::Stored)).unwrap();
+    packer.write_all(&blocks.finish().unwrap()).unwrap();
+    let mut packed = packer.finish().unwrap().into_inner();
+    let mut checksum = flate2::Crc::new();
+    checksum.update(&dump);
+    let directory = u32::from_le_bytes(*packed[packed.len() - 6..].first_chunk().unwrap()) as usize;
+    for method in [8, directory + 10] {
+        packed[method] = DEFLATE64;
+        packed[method + 6..][..4].copy_from_slice(&checksum.sum().to_le_bytes());
+        packed[method + 14..][..4].copy_from_slice(&(dump.len() as u32).to_le_bytes());
+    }
+    assert_reads_as_the_plain_dump(&packed);
+}

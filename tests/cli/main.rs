@@ -9,6 +9,7 @@ mod diff;
 mod elf_core;
 mod exit_codes;
 mod files;
+mod formats;
 mod framework;
 mod help;
 mod inspect;

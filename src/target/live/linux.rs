@@ -1,6 +1,8 @@
+//! A running process on Linux, through `/proc` and `process_vm_readv`.
+
 use std::{fs, io};
 
-use crate::target::core_dump::{Mapping, modules_of};
+use crate::target::module::{Mapping, modules_of, undeleted};
 use crate::target::{Arch, Format, Memory, Os, Process, Target, Thread};
 use crate::{Address, Error, ErrorCode, Result};
 
@@ -20,10 +22,8 @@ impl ProcessMemory {
     }
 }
 
-pub fn attach(pid: u32) -> Result<Target> {
+pub fn attach(pid: u32, arch: Arch) -> Result<Target> {
     let refused = |error| refusal(pid, &error);
-    let arch =
-        Arch::HOST.ok_or_else(|| Error::new(ErrorCode::Unsupported, "processes on this processor cannot be read"))?;
     let maps = fs::read(format!("/proc/{pid}/maps")).map_err(refused)?;
     let rows: Vec<MapsRow> = String::from_utf8_lossy(&maps).lines().filter_map(MapsRow::parse).collect();
     let readable: Vec<_> = rows.iter().filter(|row| row.readable).map(|row| row.mapping.range.clone()).collect();
@@ -46,7 +46,7 @@ pub fn attach(pid: u32) -> Result<Target> {
         modules: modules_of(rows.into_iter().map(|row| row.mapping).collect()),
         threads: threads.collect(),
         process: Process {
-            name: program.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned())),
+            name: program.and_then(|path| Some(undeleted(&path.file_name()?.to_string_lossy()).to_owned())),
             pid: Some(pid),
             ..Process::default()
         },

@@ -7,12 +7,13 @@ mod system;
 
 pub(super) use system::ProcessMemory;
 
-use super::Target;
-use crate::Result;
+use super::{Arch, Target};
+use crate::{Error, ErrorCode, Result};
 
 impl Target {
     /// Opens a running process of this machine, read-only.
     pub fn attach(pid: u32) -> Result<Self> {
-        system::attach(pid)
+        let message = "processes on this processor cannot be read. Give a dump of an x64, x86 or ARM64 process instead";
+        system::attach(pid, Arch::HOST.ok_or_else(|| Error::new(ErrorCode::Unsupported, message))?)
     }
 }

@@ -1,4 +1,6 @@
-use crate::target::Target;
+//! A system whose processes cannot be read.
+
+use crate::target::{Arch, Target};
 use crate::{Address, Error, ErrorCode, Result};
 
 pub enum ProcessMemory {}
@@ -9,6 +11,6 @@ impl ProcessMemory {
     }
 }
 
-pub fn attach(_: u32) -> Result<Target> {
+pub fn attach(_: u32, _: Arch) -> Result<Target> {
     Err(Error::new(ErrorCode::Unsupported, "live processes can be read only on Linux and Windows. Give a dump instead"))
 }

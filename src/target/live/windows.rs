@@ -1,3 +1,5 @@
+//! A running process on Windows, through `ReadProcessMemory`.
+
 use std::io;
 use std::ops::Range;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
@@ -85,9 +87,7 @@ impl ProcessMemory {
     }
 }
 
-pub fn attach(pid: u32) -> Result<Target> {
-    let arch =
-        Arch::HOST.ok_or_else(|| Error::new(ErrorCode::Unsupported, "processes on this processor cannot be read"))?;
+pub fn attach(pid: u32, arch: Arch) -> Result<Target> {
     // SAFETY: no pointers are passed.
     let handle = unsafe { OpenProcess(PROCESS_VM_READ | PROCESS_QUERY_INFORMATION, 0, pid) };
     if handle.is_null() {
