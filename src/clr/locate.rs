@@ -1,6 +1,7 @@
 //! Finds the runtime among the target's modules.
 
 use super::Version;
+use super::reader::TAKE_FULL_DUMP;
 use crate::target::{Arch, Module, Target, pe};
 use crate::{Error, ErrorCode, Result};
 
@@ -11,6 +12,8 @@ const RUNTIME_FILES: [&str; 3] = ["libcoreclr.so", "coreclr.dll", "clr.dll"];
 pub struct RuntimeModule {
     pub module: Module,
     pub version: Version,
+    /// The versions of the process's other runtimes.
+    pub others: Vec<Version>,
 }
 
 impl RuntimeModule {
@@ -21,10 +24,15 @@ impl RuntimeModule {
         if modules.is_empty() {
             return Err(target.explain(no_runtime(target)));
         }
-        let versioned =
-            |module: &&Module| Some(Self { version: Version::of(target, module)?, module: (*module).clone() });
-        let runtime =
-            choose(modules.iter().filter_map(versioned).collect(), wanted).map_err(|error| target.explain(error))?;
+        let versioned = |module: &Module| {
+            Some(Self { version: Version::of(target, module)?, module: module.clone(), others: Vec::new() })
+        };
+        let runtimes: Vec<Self> = modules.into_iter().filter_map(versioned).collect();
+        if runtimes.is_empty() {
+            let message = format!("the dump does not hold the version of its .NET runtime. {TAKE_FULL_DUMP}");
+            return Err(target.explain(Error::new(ErrorCode::RuntimeUnreadable, message)));
+        }
+        let runtime = choose(runtimes, wanted)?;
         // .NET Core's first files were numbered as the Framework's are.
         if runtime.version.is_framework() && !is_named(&runtime.module, &["clr.dll"]) {
             return Err(unsupported(".NET Core 2.2 or older", "Open it in WinDbg or LLDB with SOS"));
@@ -66,18 +74,13 @@ fn holds_runtime(target: &Target, module: &Module) -> bool {
     ["g_dacTable", "DotNetRuntimeInfo"].iter().any(|symbol| target.export(module, symbol).is_some())
 }
 
-fn choose(mut runtimes: Vec<RuntimeModule>, wanted: Option<&str>) -> Result<RuntimeModule> {
+fn choose(runtimes: Vec<RuntimeModule>, wanted: Option<&str>) -> Result<RuntimeModule> {
     let versions = runtimes.iter().map(|runtime| runtime.version.to_string()).collect::<Vec<_>>().join(" and ");
-    if runtimes.is_empty() {
-        let message =
-            "the dump does not hold the version of its .NET runtime. Take a full dump: `dotnet-dump collect -p PID`";
-        return Err(Error::new(ErrorCode::RuntimeUnreadable, message));
-    }
-    if let Some(wanted) = wanted {
-        runtimes.retain(|runtime| format!("{}.", runtime.version).starts_with(&format!("{wanted}.")));
-    }
-    match (runtimes.pop(), runtimes.is_empty()) {
-        (Some(only), true) => Ok(only),
+    let (mut chosen, others): (Vec<_>, Vec<_>) = runtimes.into_iter().partition(|runtime| {
+        wanted.is_none_or(|wanted| format!("{}.", runtime.version).starts_with(&format!("{wanted}.")))
+    });
+    match (chosen.pop(), chosen.is_empty()) {
+        (Some(only), true) => Ok(RuntimeModule { others: others.iter().map(|other| other.version).collect(), ..only }),
         (Some(_), false) => Err(Error::new(
             ErrorCode::SeveralRuntimes,
             format!("the process has several .NET runtimes: {versions}. Choose one with --runtime VERSION"),

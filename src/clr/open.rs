@@ -11,7 +11,7 @@ use super::reader::Reader;
 use super::{Runtime, RuntimeModule};
 use crate::problem::Log;
 use crate::target::Target;
-use crate::{Problem, ProblemCode, Result};
+use crate::{ErrorCode, Problem, ProblemCode, Result};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum ReaderChoice {
@@ -39,6 +39,12 @@ pub struct Options {
     pub assemblies: Vec<PathBuf>,
 }
 
+impl Options {
+    fn requires_dac(&self, runtime: &RuntimeModule) -> bool {
+        self.reader == ReaderChoice::Dac || runtime.version.is_framework()
+    }
+}
+
 impl<'t> Runtime<'t> {
     pub fn open(target: &'t Target, module: RuntimeModule, options: &Options) -> Result<Self> {
         Self::with_best_reader(target, module, options).map_err(|error| target.explain(error))
@@ -48,47 +54,38 @@ impl<'t> Runtime<'t> {
         let (log, tables) =
             (Log::default(), MethodTables { memory: &target.memory, layout: Layout::new(target, module.version) });
         target.problems.iter().for_each(|problem| log.problem(problem.clone()));
-        let native = || Ok(Box::new(NativeReader::open(target, &module, tables)?) as Box<dyn Reader>);
-        let must_use_dac = options.reader == ReaderChoice::Dac || module.version.is_framework();
-        let dac = match options.reader {
-            ReaderChoice::Native => None,
-            ReaderChoice::NativeAfterDacFailure => {
-                log.note(Problem::new(
-                    ProblemCode::DacFailed,
-                    "the DAC crashed or hung on this dump, so the native reader was used",
-                ));
-                None
-            }
-            _ if must_use_dac || options.dac.is_some() => Some(find_dac(target, &module, options)?),
-            _ => find_dac(target, &module, options).ok(),
-        };
-        let reader = match dac.as_ref().map(|dac| DacReader::load(&dac.path, target, &module, tables)) {
-            None => native()?,
-            Some(Ok(reader))
-                if must_use_dac
-                    || reader.gc().is_ok()
-                    || !native().is_ok_and(|native| finds_objects(&*native, target)) =>
-            {
-                Box::new(reader)
-            }
-            Some(Err(error)) if must_use_dac => {
-                return Err(native()
-                    .err()
-                    .filter(|native| native.code == crate::ErrorCode::NoTypeData)
-                    .unwrap_or(error));
-            }
-            Some(_) => {
-                log.note(Problem::new(
-                    ProblemCode::DacFailed,
-                    "the DAC could not read this dump, so the native reader was used",
-                ));
-                native()?
-            }
-        };
+        for other in &module.others {
+            let message = format!(
+                "the process also has .NET {other}, whose heap and threads are not in this report. `--runtime {other}` reads it"
+            );
+            log.note(Problem::new(ProblemCode::SeveralRuntimes, message));
+        }
+        let dac = find_dac(target, &module, options)?;
+        if options.reader == ReaderChoice::NativeAfterDacFailure {
+            let message = "the DAC crashed or hung on this dump, so the native reader was used";
+            log.note(Problem::new(ProblemCode::DacFailed, message));
+        }
         if dac.as_ref().is_some_and(|dac| !dac.is_matched) {
             let message = "the DAC was loaded on your word: with no runtime file beside it, it cannot be matched to the dump's build";
             log.note(Problem::new(ProblemCode::UnverifiedDac, message));
         }
+        let native = || Ok(Box::new(NativeReader::open(target, &module, tables)?) as Box<dyn Reader>);
+        let is_required = options.requires_dac(&module);
+        let reader = match dac.as_ref().map(|dac| DacReader::load(&dac.path, target, &module, tables)) {
+            None => native()?,
+            Some(Ok(reader)) if is_required || reader.gc().is_ok() => Box::new(reader),
+            // A dump without a heap still has stacks, which only the DAC gives.
+            Some(Ok(reader)) if !native().is_ok_and(|native| finds_objects(&*native, target)) => Box::new(reader),
+            // The native reader can tell that the dump is at fault, where the DAC only fails.
+            Some(Err(error)) if is_required => {
+                return Err(native().err().filter(|native| native.code == ErrorCode::NoTypeData).unwrap_or(error));
+            }
+            Some(_) => {
+                let message = "the DAC could not read this dump, so the native reader was used";
+                log.note(Problem::new(ProblemCode::DacFailed, message));
+                native()?
+            }
+        };
         let files = AssemblyFiles::new(target, options.assemblies.clone());
         Ok(Self {
             target,
@@ -112,7 +109,14 @@ fn finds_objects(reader: &dyn Reader, target: &Target) -> bool {
     first().is_some()
 }
 
-fn find_dac(target: &Target, module: &RuntimeModule, options: &Options) -> Result<FoundDac> {
-    let search = DacSearch::new(target, module)?;
-    options.dac.as_ref().map_or_else(|| search.installed(&options.symbol_paths), |path| search.given(path))
+/// Finding none is an error only if the user or the runtime calls for one.
+fn find_dac(target: &Target, module: &RuntimeModule, options: &Options) -> Result<Option<FoundDac>> {
+    if matches!(options.reader, ReaderChoice::Native | ReaderChoice::NativeAfterDacFailure) {
+        return Ok(None);
+    }
+    let found = DacSearch::new(target, module).and_then(|search| match &options.dac {
+        Some(path) => search.given(path),
+        None => search.installed(&options.symbol_paths),
+    });
+    if options.requires_dac(module) || options.dac.is_some() { found.map(Some) } else { Ok(found.ok()) }
 }

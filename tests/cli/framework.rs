@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use crate::common::{WINDOWS_CRASH, clrdump, scratch};
+use crate::common::{Json, WINDOWS_CRASH, clrdump, scratch};
 
 fn with_framework() -> (TempDir, PathBuf) {
     const MODULE_LIST: usize = 4;
@@ -30,10 +30,9 @@ fn with_two_runtimes_the_user_chooses() {
     let (_folder, dump) = with_framework();
     let version = WINDOWS_CRASH.report()["runtime"]["version"].as_str().unwrap();
     clrdump("analyze").arg(&dump).fails(1, &["several .NET runtimes", "4.8.9181", version, "--runtime"]);
-    assert_eq!(
-        clrdump("analyze").arg(&dump).args(["--runtime", version]).json()["heap"],
-        WINDOWS_CRASH.report()["heap"]
-    );
+    let report = clrdump("analyze").arg(&dump).args(["--runtime", version]).json();
+    assert_eq!(report["heap"], WINDOWS_CRASH.report()["heap"]);
+    assert!(report["notes"].find("code", "several_runtimes").unwrap()["message"].text().contains("4.8.9181"));
     clrdump("analyze").arg(&dump).args(["--runtime", "1"]).fails(1, &["names no runtime", "4.8.9181"]);
 }
 
