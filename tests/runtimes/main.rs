@@ -12,6 +12,7 @@ mod corpus;
 mod crashes;
 mod generics;
 mod live;
+mod many_roots;
 mod no_heap;
 mod real_programs;
 mod retention;

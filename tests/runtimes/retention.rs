@@ -104,7 +104,7 @@ fn the_dictionary_is_the_one_suspect_and_waste_is_counted() {
 
 #[test]
 fn the_native_reader_reaches_all_that_the_dac_does_and_finds_no_leak_in_an_idle_program() {
-    let variants = ["workstation", "server", "heap", "powershell", "aspnet-idle"];
+    let variants = ["workstation", "server", "datas", "heap", "powershell", "aspnet-idle"];
     check_each(Dump::all("linux", |variant| variants.contains(&variant)), |dump| {
         let [native, dac] = dump.through_each_reader("retained").map(|retained| {
             every_row(retained).arg("--assemblies").arg(dump.runtime.root()).arg("--json").run().json()

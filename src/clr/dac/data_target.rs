@@ -3,6 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::mem::offset_of;
+use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -28,6 +30,8 @@ pub struct DataTarget<'t> {
     pub files: RefCell<Vec<Memory>>,
     /// A pointer that the DAC is shown in place of the dump's.
     pub substitute: Cell<Option<Slot>>,
+    /// Memory that the DAC is told is missing, in order of address.
+    hidden: RefCell<Arc<[Range<Address>]>>,
     /// What the DAC has read since its cache was emptied, all of which it keeps.
     pub cached: Cell<Reads>,
 }
@@ -112,16 +116,33 @@ impl<'t> DataTarget<'t> {
             registers,
             files: RefCell::default(),
             substitute: Cell::default(),
+            hidden: RefCell::default(),
             cached: Cell::default(),
         }
     }
 
-    pub fn has_registers(&self, os_id: u32) -> bool {
-        self.registers.contains_key(&os_id)
+    pub fn registers(&self, os_id: u32) -> Option<&'t Registers> {
+        self.registers.get(&os_id).copied()
+    }
+
+    /// Fails every read that reaches into one of `ranges`, for the length of one call.
+    pub fn hiding<T>(&self, ranges: &Arc<[Range<Address>]>, call: impl FnOnce() -> T) -> T {
+        let before = self.hidden.replace(ranges.clone());
+        let result = call();
+        self.hidden.replace(before);
+        result
+    }
+
+    fn is_hidden(&self, range: Range<Address>) -> bool {
+        let hidden = self.hidden.borrow();
+        hidden.get(hidden.partition_point(|one| one.end <= range.start)).is_some_and(|next| next.start < range.end)
     }
 
     /// Fills `buffer` up to the first gap, and says how much that is.
     fn read(&self, address: Address, buffer: &mut [u8]) -> usize {
+        if self.is_hidden(address.span(buffer.len() as u64)) {
+            return 0;
+        }
         let Reads { count, bytes } = self.cached.get();
         self.cached.set(Reads { count: count + 1, bytes: bytes + buffer.len() as u64 });
         let mut filled = 0;
@@ -216,7 +237,7 @@ unsafe extern "system" fn read(
 }
 
 unsafe extern "system" fn context(this: This, os_id: u32, _flags: u32, length: u32, buffer: *mut u8) -> Status {
-    let Some(registers) = unsafe { DataTarget::of(this, 0) }.registers.get(&os_id) else { return FAILED };
+    let Some(registers) = unsafe { DataTarget::of(this, 0) }.registers(os_id) else { return FAILED };
     let context = registers.context();
     unsafe {
         buffer.write_bytes(0, length as usize);

@@ -4,6 +4,7 @@ mod build;
 mod com;
 mod data_target;
 mod name_parser;
+mod places;
 mod records;
 mod roots;
 mod search;
@@ -13,7 +14,7 @@ mod thread_search;
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, Once, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -58,6 +59,7 @@ fn failure(what: impl std::fmt::Display) -> Error {
 impl<'t> DacReader<'t> {
     pub fn load(path: &Path, target: &'t Target, runtime: &RuntimeModule, tables: MethodTables<'t>) -> Result<Self> {
         let data_target = DataTarget::new(target, runtime.module.base());
+        // A kernel core lacks the runtime's unchanged pages, which the file beside the DAC can supply.
         let beside = Some(path.with_file_name(runtime.module.name()))
             .filter(|file| Build::of_file(file).is_some_and(|build| Some(build) == Build::of_runtime(target, runtime)));
         data_target.files.borrow_mut().extend(beside.and_then(|file| target.pages_from(&runtime.module.path, &file)));
@@ -122,6 +124,40 @@ impl<'t> DacReader<'t> {
             ephemeral_segment: heap.ephemeral_segment.into(),
             ephemeral_end: heap.ephemeral_end.into(),
         })
+    }
+
+    /// Where the GC's objects lie, in order of address.
+    fn object_ranges(&self) -> Arc<[Range<Address>]> {
+        let generations = self.gc().into_iter().flat_map(|gc| gc.heaps).flat_map(|heap| heap.generations);
+        let range = |address| self.segment(address).map(|one| (one.objects.start..one.committed_end, one.next));
+        let mut ranges = Vec::from_iter(generations.flat_map(|start| Listed::follow(start.segment, range).items));
+        ranges.sort_by_key(|range| range.start);
+        ranges.into()
+    }
+
+    fn all_stack_references(&self) -> FxHashMap<u32, Vec<Address>> {
+        // Up to .NET 7 the DAC walks a whole segment for each pointer into an object. Without the heap, it
+        // gives the pointer as it is.
+        let walks_heap = self.tables.layout.version.major <= 7;
+        let hidden = if walks_heap { self.object_ranges() } else { Arc::default() };
+        let (threads, sos) = (self.threads().items, self.sos());
+        let ask = |thread: &ManagedThread| Some((thread.os_id, roots::stack_references(&sos, thread.os_id, &hidden)?));
+        match walks_heap {
+            // To prepare that walk it reads every thread each time, so a shorter search would gain nothing.
+            true => threads.iter().filter(|thread| thread.state.is_alive()).filter_map(ask).collect(),
+            false => ask_each(&sos, &self.target.memory, &threads, ask).into_iter().collect(),
+        }
+    }
+
+    fn assemblies(&self) -> Option<Vec<Address>> {
+        let sos = self.sos();
+        // The Framework keeps domain-neutral assemblies, its core library among them, in a shared domain.
+        let shared = sos.domain_store().and_then(|store| sos.assemblies(Address::from(store.shared).non_null()?));
+        let mut assemblies = shared.unwrap_or_default();
+        for domain in sos.domains()? {
+            assemblies.extend(sos.assemblies(domain)?);
+        }
+        Some(assemblies)
     }
 
     fn sync_block(&self, claim: SyncClaim) -> Option<SyncBlock> {
@@ -202,15 +238,9 @@ impl Reader for DacReader<'_> {
     }
 
     fn modules(&self) -> Listed<Address> {
-        let sos = self.sos();
         let read = || {
-            // The Framework keeps domain-neutral assemblies, its core library among them, in a shared domain.
-            let shared = sos.domain_store().and_then(|store| sos.assemblies(Address::from(store.shared).non_null()?));
-            let mut assemblies = shared.unwrap_or_default();
-            for domain in sos.domains()? {
-                assemblies.extend(sos.assemblies(domain)?);
-            }
-            let modules = assemblies.into_iter().map(|assembly| sos.modules(assembly)).collect::<Option<Vec<_>>>()?;
+            let assemblies = self.assemblies()?.into_iter();
+            let modules = assemblies.map(|assembly| self.sos().modules(assembly)).collect::<Option<Vec<_>>>()?;
             Some(Listed { items: modules.concat(), whole: true })
         };
         read().unwrap_or_else(Listed::unreadable)
@@ -290,11 +320,6 @@ impl Reader for DacReader<'_> {
 
     fn stack_references(&self, thread: &ManagedThread, files: &dyn Fn() -> Vec<Memory>) -> Option<Vec<Address>> {
         self.lend_files(files);
-        let all = self.stack_references.get_or_init(|| {
-            let (threads, sos) = (self.threads().items, self.sos());
-            let ask = |thread: &ManagedThread| Some((thread.os_id, roots::stack_references(&sos, thread.os_id)?));
-            ask_each(&sos, &self.target.memory, &threads, ask).into_iter().collect()
-        });
-        all.get(&thread.os_id).cloned()
+        self.stack_references.get_or_init(|| self.all_stack_references()).get(&thread.os_id).cloned()
     }
 }

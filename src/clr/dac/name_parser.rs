@@ -11,25 +11,38 @@ struct Parser<'a> {
     rest: &'a str,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     fn take(&mut self, token: &str) -> bool {
         self.rest.strip_prefix(token).inspect(|rest| self.rest = rest).is_some()
     }
 
     /// Text up to one of `ends` that no backslash escapes.
-    fn until(&mut self, ends: &str) -> String {
-        let (mut text, mut characters) = (String::new(), self.rest.chars());
-        while let Some(character) = characters.next().filter(|&character| !ends.contains(character)) {
-            text.extend(if character == '\\' { characters.next() } else { Some(character) });
-            self.rest = characters.as_str();
-        }
+    fn until(&mut self, ends: &[u8]) -> &'a str {
+        let mut is_escaped = false;
+        let end = self.rest.bytes().position(|byte| {
+            let is_end = !is_escaped && ends.contains(&byte);
+            is_escaped = !is_escaped && byte == b'\\';
+            is_end
+        });
+        let text;
+        (text, self.rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
         text
     }
 
+    fn identifier(&mut self) -> String {
+        let text = self.until(b"+[],*&");
+        let mut unescaped = String::with_capacity(text.len());
+        let mut characters = text.chars();
+        while let Some(character) = characters.next() {
+            unescaped.extend(if character == '\\' { characters.next() } else { Some(character) });
+        }
+        unescaped
+    }
+
     fn name(&mut self, depth: usize) -> Option<TypeName> {
-        let mut nesting = vec![self.until("+[],*&")];
+        let mut nesting = vec![self.identifier()];
         while self.take("+") {
-            nesting.push(self.until("+[],*&"));
+            nesting.push(self.identifier());
         }
         // The DAC writes these for a type without metadata, a function pointer and a type parameter.
         let is_stand_in = |name: &String| {
@@ -42,7 +55,7 @@ impl Parser<'_> {
         let mut more = self.take("[[");
         while more {
             arguments.push(self.name(depth + 1)?);
-            self.until("]");
+            self.until(b"]");
             more = self.take("],[");
             (more || self.take("]]")).then_some(())?;
         }
@@ -51,7 +64,7 @@ impl Parser<'_> {
             name = if self.take("[]") {
                 TypeName::Vector(name.into())
             } else if self.take("[") {
-                let rank = self.until("]").matches(',').count() + 1;
+                let rank = self.until(b"]").matches(',').count() + 1;
                 self.take("]").then_some(TypeName::Array { element: name.into(), rank })?
             } else if self.take("*") {
                 TypeName::Pointer(name.into())
@@ -79,6 +92,7 @@ mod tests {
             ("List`1[[List`1[[A, B]], Core]][,][]", "List<List<A>>[,][]"),
             ("System.Int32*[*]", "System.Int32*[*]"),
             (r"A\,B\[\]+<>c", "A,B[]+<>c"),
+            (r"A\\+É`1[[B, C\]]]", r"A\+É<B>"),
         ] {
             assert_eq!(parse(given).unwrap().to_string(), spelled);
         }

@@ -33,7 +33,7 @@ macro_rules! records {
 
 records! {
     ThreadStoreData { _counts: [i32; 5], first_thread: A, finalizer_thread: A }
-    AppDomainStoreData { shared: A, system: A }
+    AppDomainStoreData { shared: A }
     ModuleData { _address: A, file: A, image: A, _metadata: [A; 2], _assembly: A, is_dynamic: u32 }
     ThreadData {
         id: u32, os_id: u32, state: u32, _preemptive: u32, context_start: A, context_limit: A, _context_domain_frame: [A; 3],

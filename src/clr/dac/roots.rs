@@ -1,5 +1,8 @@
 //! Asks the DAC for handles and the references on a stack.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::com::{Interface, OK, call};
@@ -9,13 +12,12 @@ use crate::Address;
 use crate::clr::reader::{Handle, HandleKind, Listed};
 use crate::target::Memory;
 
-/// More than any process has, in case damage makes an enumeration go round in circles.
-const MOST_ENTRIES: usize = 1 << 26;
-
 // SAFETY, throughout: the slots and the types are those of `sospriv.idl`.
 
 /// Empties an `ISOSEnum` of records of type `T`.
 fn drain<T: Default + Copy>(entries: &Interface) -> Listed<T> {
+    /// More than any process has, in case damage makes an enumeration go round in circles.
+    const MOST_ENTRIES: usize = 1 << 26;
     const BATCH: u32 = 1 << 7;
     let (mut items, mut batch) = (Vec::new(), [T::default(); BATCH as usize]);
     while items.len() < MOST_ENTRIES {
@@ -52,13 +54,15 @@ pub fn complete(listed: &mut Listed<Handle>, all: Listed<Handle>) {
     listed.whole = all.whole;
 }
 
-/// `None` if the DAC could not unwind every frame.
-pub fn stack_references(sos: &Sos, os_id: u32) -> Option<Vec<Address>> {
+/// `None` if the DAC could not unwind every frame. It unwinds without the memory in `hidden`.
+pub fn stack_references(sos: &Sos, os_id: u32, hidden: &Arc<[Range<Address>]>) -> Option<Vec<Address>> {
     // Given no registers, the DAC would start from whatever its own stack holds, and report no error.
-    sos.data_target.has_registers(os_id).then_some(())?;
+    sos.data_target.registers(os_id)?;
     let entries = object(|entries| unsafe { call!(sos.main, 79, os_id, entries) })?;
-    let references = Some(drain::<StackReferenceData>(&entries)).filter(|references| references.whole)?;
-    let errors = object(|errors| unsafe { call!(entries, 7, errors) });
-    let error_count = errors.and_then(|errors| fill::<u32>(|count| unsafe { call!(errors, 5, count) }));
-    (error_count.unwrap_or(0) == 0).then(|| references.items.iter().map(|data| data.object.into()).collect())
+    // Asking for the errors walks the stack, so it comes first. Up to .NET 7 it would otherwise walk
+    // again, and overrun the lists that the first walk filled.
+    let errors = sos.data_target.hiding(hidden, || object(|errors| unsafe { call!(entries, 7, errors) }))?;
+    fill::<u32>(|count| unsafe { call!(errors, 5, count) }).filter(|&count| count == 0)?;
+    let references = drain::<StackReferenceData>(&entries);
+    references.whole.then(|| references.items.iter().map(|data| data.object.into()).collect())
 }

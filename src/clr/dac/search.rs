@@ -1,10 +1,10 @@
 //! Finds a DAC that may be loaded. A DAC is code, so it comes only from where the user installed or
 //! put it, never from a path in the dump or from beside the dump.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use super::build::Build;
+use super::places::{installations, symbol_caches};
 use crate::clr::RuntimeModule;
 use crate::target::{Arch, Os, Target};
 use crate::{Error, ErrorCode, Result};
@@ -122,14 +122,12 @@ impl<'a> DacSearch<'a> {
     /// A cache holds `NAME/KEY/NAME`, where NAME may go on to give processors and a version.
     fn in_cache(&self, cache: &Path) -> Option<FoundDac> {
         let stem = self.dac_file.split('.').next()?;
-        let host = format!(
-            "{stem}_{0}_{0}_",
-            if self.target.arch == Arch::X64 {
-                "amd64".to_owned()
-            } else {
-                self.target.arch.to_string().to_lowercase()
-            }
-        );
+        let processor = match self.target.arch {
+            Arch::X64 => "amd64",
+            Arch::X86 => "x86",
+            Arch::Arm64 => "arm64",
+        };
+        let host = format!("{stem}_{processor}_{processor}_");
         let path = entries(cache).find_map(|folder| {
             let name = folder.file_name()?.to_str()?;
             let is_dac = name.eq_ignore_ascii_case(self.dac_file) || name.to_lowercase().starts_with(&host);
@@ -142,61 +140,4 @@ impl<'a> DacSearch<'a> {
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-fn under(variable: &str, path: &str) -> Option<PathBuf> {
-    std::path::absolute(Path::new(&env::var_os(variable).filter(|value| !value.is_empty())?).join(path)).ok()
-}
-
-fn installations() -> Vec<PathBuf> {
-    let mut roots: Vec<PathBuf> = under("DOTNET_ROOT", "").into_iter().collect();
-    // A relative entry of PATH may be the folder that the dump came in.
-    let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .filter(|folder| folder.is_absolute())
-        .collect::<Vec<_>>();
-    let program = on_path
-        .iter()
-        .find_map(|folder| folder.join("dotnet").with_extension(env::consts::EXE_EXTENSION).canonicalize().ok());
-    roots.extend(program.and_then(|program| Some(program.parent()?.to_owned())));
-    if cfg!(windows) {
-        let framework = if cfg!(target_arch = "x86") {
-            r"Microsoft.NET\Framework\v4.0.30319"
-        } else {
-            r"Microsoft.NET\Framework64\v4.0.30319"
-        };
-        roots.extend(
-            [under("ProgramFiles", "dotnet"), under("LOCALAPPDATA", r"Microsoft\dotnet"), under("windir", framework)]
-                .into_iter()
-                .flatten(),
-        );
-    } else {
-        roots.extend(["/usr/share/dotnet", "/usr/lib/dotnet", "/usr/lib64/dotnet"].map(PathBuf::from));
-        roots.extend(under("HOME", ".dotnet"));
-    }
-    roots
-}
-
-fn symbol_caches(symbol_paths: &[String]) -> Vec<PathBuf> {
-    let from_environment = env::var("_NT_SYMBOL_PATH").ok();
-    let given = symbol_paths.iter().chain(&from_environment).flat_map(|path| local_folders(path));
-    let default = if cfg!(windows) { under("TEMP", "SymbolCache") } else { under("HOME", ".dotnet/symbolcache") };
-    given.filter_map(|folder| std::path::absolute(folder).ok()).chain(default).collect()
-}
-
-/// The folders on this machine in a path such as `cache*C:\a;srv*C:\b*https://host/symbols`.
-fn local_folders(symbol_path: &str) -> impl Iterator<Item = &str> {
-    symbol_path.split([';', '*']).map(str::trim).filter(|part| {
-        let is_keyword =
-            ["", "srv", "cache", "symsrv", "symsrv.dll"].iter().any(|word| part.eq_ignore_ascii_case(word));
-        !is_keyword && !part.contains("://") && !matches!(part.as_bytes(), [b'\\' | b'/', b'\\' | b'/', ..])
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_symbol_path_gives_only_its_local_folders() {
-        let path = r"cache*C:\a b;SRV*D:\c*https://symbols.example/x;\\host\share; E:\d;srv**http://e.example";
-        assert_eq!(super::local_folders(path).collect::<Vec<_>>(), [r"C:\a b", r"D:\c", r"E:\d"]);
-    }
 }

@@ -106,7 +106,7 @@ impl<'t> Sos<'t> {
     /// metadata, which is read again only as often as the other reads pay for.
     pub fn trim_cache(&self) {
         const READS_KEPT: u64 = 1 << 11;
-        const BYTES_PER_READ: u64 = 1 << 10;
+        const BYTES_PER_READ: u64 = 1 << 8;
         let Reads { count, bytes } = self.data_target.cached.get();
         if count > READS_KEPT.max(bytes / BYTES_PER_READ) {
             self.empty_cache();
