@@ -24,6 +24,8 @@ pub struct ThreadStorage {
 pub enum Owner {
     /// From .NET 9.
     Type(u64),
+    /// From .NET 9: no fields, but the thread's other arrays.
+    Thread,
     Module(u64),
     Instantiation {
         module: u64,
@@ -74,7 +76,8 @@ fn per_type(runtime: &Runtime, thread: &ManagedThread, member: Address) -> Optio
     let types = object_elements(runtime, array)?;
     let used = memory.slots(types.clone()).filter(|slot| !slot.value.is_null());
     let owner = |slot: Address| Owner::Type(slot.since(types.start) / pointer + FIRST_INDEX);
-    Some(used.map(|slot| ThreadStorage { thread: thread.id, object: slot.value, owner: owner(slot.address) }).collect())
+    let arrays = used.map(|slot| (slot.value, owner(slot.address))).chain([(array, Owner::Thread)]);
+    Some(arrays.map(|(object, owner)| ThreadStorage { thread: thread.id, object, owner }).collect())
 }
 
 /// The member is a table by module, and its length. Each entry points at a table for generic types, its length,
