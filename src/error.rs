@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure that leaves nothing to report. The message names the cause and the next step.
 #[derive(Debug, Clone, thiserror::Error, Deserialize, Serialize, JsonSchema)]

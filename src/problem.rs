@@ -71,19 +71,32 @@ impl Log {
     }
 
     pub fn problems(&self) -> Vec<Problem> {
-        sorted(&self.problems)
+        let mut problems = self.problems.lock().unwrap().clone();
+        // A collection moves objects and relinks the runtime's lists, which looks like damage.
+        if problems.iter().any(|problem| problem.code == ProblemCode::GcInProgress) {
+            for problem in problems.iter_mut().filter(|problem| problem.code.is_damage()) {
+                problem.code = ProblemCode::GcInProgress;
+                problem.message.insert_str(0, "in the middle of the collection, ");
+            }
+        }
+        sorted(problems)
     }
 
     pub fn notes(&self) -> Vec<Problem> {
-        sorted(&self.notes)
+        sorted(self.notes.lock().unwrap().clone())
     }
 }
 
-fn sorted(list: &Mutex<Vec<Problem>>) -> Vec<Problem> {
-    let mut list = list.lock().unwrap().clone();
+fn sorted(mut list: Vec<Problem>) -> Vec<Problem> {
     list.sort();
     list.dedup();
     list
+}
+
+impl ProblemCode {
+    fn is_damage(self) -> bool {
+        matches!(self, Self::CorruptHeap | Self::DamagedRuntime | Self::BadSyncBlock)
+    }
 }
 
 impl std::fmt::Display for ProblemCode {

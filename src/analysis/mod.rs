@@ -15,7 +15,7 @@ mod stats;
 mod threads;
 
 pub use diff::diff;
-pub use objects::{ObjectFilter, ObjectRows};
+pub use objects::{Liveness, ObjectFilter, ObjectRows};
 pub use retention::DEFAULT_ROWS;
 pub use session::{Input, Session, Settings};
 pub use stats::TypeFilter;

@@ -41,11 +41,11 @@ pub fn heap(runtime: &Runtime, census: &Census, filter: &TypeFilter) -> (Heap, O
     };
     let free =
         row(runtime.reader.free_type(), &census.free, &|| NamedType { name: "Free".into(), module: None, token: None });
-    let mut types: Vec<TypeTotals> = census
-        .types
-        .iter()
-        .filter_map(|(&table, tallies)| row(table, tallies, &|| runtime.named_type(table)))
-        .collect();
+    // Types that lie side by side are named with fewer cache misses.
+    let mut tables: Vec<_> = census.types.iter().map(|(&table, tallies)| (table, tallies)).collect();
+    tables.sort_unstable_by_key(|&(table, _)| table);
+    let mut types: Vec<TypeTotals> =
+        tables.into_iter().filter_map(|(table, tallies)| row(table, tallies, &|| runtime.named_type(table))).collect();
     types.sort_by(|one, other| {
         (other.bytes, &one.name, one.method_table).cmp(&(one.bytes, &other.name, other.method_table))
     });

@@ -80,6 +80,12 @@ pub enum DumpCommand {
         /// Only objects whose header shows this
         #[arg(long, ignore_case = true)]
         header: Option<HeaderState>,
+        /// Only objects that a root reaches
+        #[arg(long, conflicts_with_all = ["dead", "pid"])]
+        live: bool,
+        /// Only garbage: objects that no root reaches
+        #[arg(long, conflicts_with = "pid")]
+        dead: bool,
     },
     /// One object: its header bit by bit, its sync block and its fields
     Inspect {

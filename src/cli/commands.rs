@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use clrdump::analysis::{self, Input, ObjectFilter, Session, Settings, TypeFilter};
+use clrdump::analysis::{self, Input, Liveness, ObjectFilter, Session, Settings, TypeFilter};
 use clrdump::heap::{Census, Collect};
 use clrdump::render::text::Text;
 use clrdump::render::{self, TypeOrder};
@@ -31,10 +31,10 @@ impl Job {
             DumpCommand::Stats { source, filter, sort, limit } => {
                 self.stats(&source.input(), &filter.types(), *sort, *limit)
             }
-            DumpCommand::Objects { source, filter, min_size, header } => self.objects(
-                &source.input(),
-                &ObjectFilter { types: filter.types(), min_size: *min_size, header: *header },
-            ),
+            &DumpCommand::Objects { ref source, ref filter, min_size, header, live, dead } => {
+                let liveness = live.then_some(Liveness::Live).or(dead.then_some(Liveness::Dead));
+                self.objects(&source.input(), &ObjectFilter { types: filter.types(), min_size, header, liveness })
+            }
             DumpCommand::Inspect { dump, address, .. } => {
                 self.session(&Input::Dump(dump.clone()), Collect::HEADERS, |session, census| {
                     let report = session.inspect(census?, *address)?;
@@ -131,7 +131,7 @@ impl Job {
 
     fn objects(&self, input: &Input, filter: &ObjectFilter) -> Result<Exit> {
         self.session(input, filter.collect(), |session, census| {
-            let report = session.objects(census?, filter);
+            let report = session.objects(census?, filter)?;
             if report.objects.matches_no_type() {
                 self.explain_no_match(&filter.types);
             }

@@ -68,9 +68,7 @@ impl HeapMap {
     }
 
     fn damaged(&mut self, what: String) {
-        // A collection relinks the segments.
-        let code = if self.gc_in_progress { ProblemCode::GcInProgress } else { ProblemCode::DamagedRuntime };
-        self.problems.push(Problem::new(code, format!("{what}, so objects may be missing")));
+        self.problems.push(Problem::new(ProblemCode::DamagedRuntime, format!("{what}, so objects may be missing")));
     }
 
     fn add_heap(&mut self, runtime: &Runtime, heap: &GcHeap) {

@@ -10,12 +10,12 @@ mod machine;
 mod map;
 mod object;
 mod resync;
+pub mod selection;
 mod starts;
 mod tally;
 
 pub use census::{Census, Collect, Marked, MarkedRun};
 pub use generation::Generation;
-pub use machine::{on_all_cores, prefetch};
 pub use map::{HeapMap, Span};
-pub use object::{HEADER_BYTES, Head, Object, ObjectReader};
+pub use object::{Object, ObjectReader};
 pub use tally::Tally;

@@ -1,6 +1,6 @@
 //! The filters of `objects`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::common::{Json, LINUX_DEADLOCK, clrdump};
 
@@ -37,6 +37,23 @@ fn each_filter_keeps_exactly_the_rows_that_it_names() {
     assert_keeps(&["--type", "System.Byte[]", "--gen", "poh", "--header", "hash-code"], &|row| {
         row["address"].address() == pinned
     });
+}
+
+#[test]
+fn the_live_and_the_dead_are_all_objects_and_add_up_as_retained_has_them() {
+    let (all, live, dead) = (objects(&[]), objects(&["--live"]), objects(&["--dead"]));
+    let totals = clrdump("retained").arg(LINUX_DEADLOCK.dump()).json();
+    for (rows, key) in [(&live, "reachable"), (&dead, "unreachable")] {
+        let bytes: u64 = rows.iter().map(|row| row["size"].number()).sum();
+        assert_eq!(totals[key], json!({ "objects": rows.len(), "bytes": bytes }));
+    }
+    let mut both = [&live[..], &dead].concat();
+    both.sort_by_key(|row| row["address"].address());
+    assert!(both == all);
+    let live_hashed: Vec<Value> = live.iter().filter(|row| row["state"] == "hash_code").cloned().collect();
+    assert!(!live_hashed.is_empty() && objects(&["--live", "--header", "hash-code"]) == live_hashed);
+    assert_eq!(clrdump("roots").arg(LINUX_DEADLOCK.dump()).arg(dead[0]["address"].text()).json()["reachable"], false);
+    clrdump("objects").args(["--live", "--pid", "1"]).fails(2, &["--live", "--pid"]);
 }
 
 #[test]

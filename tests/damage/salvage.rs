@@ -197,12 +197,13 @@ fn absurd_row_counts_in_metadata_cost_only_names() {
 #[test]
 fn a_collection_under_way_is_not_called_corruption() {
     let mut specimen = specimen(&LINUX_DEADLOCK);
-    let [_, moved, _] = neighbours(&specimen, false);
+    let [before, moved, _] = neighbours(&specimen, false);
     // The flag is the only 32-bit word among the GC's variables that is read with its state.
-    let (_, before) = specimen.with_runtime(|_| ());
+    let (_, earlier) = specimen.with_runtime(|_| ());
     let (_, reads) = specimen.with_runtime(|runtime| runtime.reader.gc().unwrap());
-    specimen.write(reads[before.len()..].iter().find(|read| read.length == 4).unwrap().file_offset, &[1]);
+    specimen.write(reads[earlier.len()..].iter().find(|read| read.length == 4).unwrap().file_offset, &[1]);
     specimen.write_at(moved.address, &[0xab; 8]);
+    specimen.write_at(before.address - 4, &0x0800_0001_u32.to_le_bytes());
     let live = LINUX_DEADLOCK.report()["locks"][0]["object"].as_str().unwrap();
     specimen.write_at(live.parse().unwrap(), &[0xab; 8]);
     let report = clrdump("analyze").arg(&specimen.path).arg("--retained").partial_json();

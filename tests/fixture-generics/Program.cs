@@ -51,10 +51,31 @@ static class Program
         // This leaves a type in the module's table of names, which is shaped like its table of instantiations.
         foreach (Type type in typeof(Program).Assembly.GetTypes())
             Type.GetType(type.FullName);
-        Plant();
         // A compiled expression is a generated method, whose frame is left out without complaint.
         Expression<Func<Func<int>, int>> call = method => method() + 1;
-        return call.Compile()(LookUp) + 1;
+        return Crash(call.Compile());
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Crash(Func<Func<int>, int> call)
+    {
+        Plant();
+        // The first exception, and the first trace put into words, make the library replace some of its arrays.
+        try
+        {
+            call(LookUp);
+        }
+        catch (KeyNotFoundException rehearsal)
+        {
+            rehearsal.ToString();
+        }
+        // What is in gen2 afterwards was live by the GC's own judgement.
+        for (int round = 0; round < 4; round++)
+        {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
+        return call(LookUp) + 1;
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

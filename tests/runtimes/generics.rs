@@ -1,4 +1,5 @@
-//! `tests/fixture-generics` on every Linux runtime: generic structs and statics, and a crash in library code.
+//! `tests/fixture-generics` on every Linux runtime: generic structs and statics, a crash in library code, and
+//! that the roots reach all that a collection has just kept.
 
 use std::path::Path;
 use std::process::Command;
@@ -37,6 +38,12 @@ fn generic_fields_and_library_frames_are_read_on_every_runtime() {
         assert_eq!(to_array.list().last().unwrap()["field"], "Nested.Item.Item");
         assert_eq!(to_array[0]["name"], "Generics.Cache<Generics.Bag>.Shared");
         assert_eq!(path(&address("Generics.PerThread"))[0]["name"], "Generics.Cache<Generics.Bag>.PerThread");
+        let dead = read("objects", &["--dead", "--gen", "2"]);
+        // This one, with its delegate, outlives each collection only to be finalized again.
+        let revived = ["System.Gen2GcCallback", "System.Func<System.Object, System.Boolean>"];
+        let missed: Vec<_> =
+            dead["objects"].list().iter().filter(|row| !revived.contains(&row["type"].text())).collect();
+        assert!(missed.is_empty(), "the GC has just kept {missed:?}");
     });
 }
 
@@ -59,6 +66,7 @@ fn assert_crash_is_traced(report: &Value) {
             "System.ThrowHelper.ThrowKeyNotFoundException<T>(T)",
             "System.Collections.Generic.Dictionary<TKey, TValue>.get_Item(TKey)",
             "Generics.Program.LookUp()",
+            "Generics.Program.Crash(System.Func<System.Func<System.Int32>, System.Int32>)",
             "Generics.Program.Main()"
         ]
     );

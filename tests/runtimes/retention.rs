@@ -1,5 +1,7 @@
 //! Roots and retained sizes, against the leaks that the fixture plants.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::cache::{Dump, cached};
@@ -117,10 +119,11 @@ fn the_native_reader_reaches_all_that_the_dac_does_and_finds_no_leak_in_an_idle_
             );
             assert_eq!(report["findings"], json!([]));
         }
-        for (name, generation) in dac["generations"].as_object().unwrap() {
-            let reached = |generation: &Value| generation["reachable"]["bytes"].number();
-            assert!(reached(&native["generations"][name]) >= reached(generation), "{name}");
-        }
+        let [natively_dead, dead] = dump.through_each_reader("objects").map(|objects| {
+            let report = objects.args(["--dead", "--json"]).run().json();
+            report["objects"].list().iter().map(|row| row["address"].address()).collect::<BTreeSet<_>>()
+        });
+        assert!(!natively_dead.is_empty() && natively_dead.is_subset(&dead));
         for exact in ["pinned", "finalizer_queue"] {
             assert_eq!(native["waste"][exact], dac["waste"][exact]);
         }

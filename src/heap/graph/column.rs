@@ -73,13 +73,3 @@ impl Bits {
         is_new
     }
 }
-
-/// The places of a word's set bits, lowest first.
-#[inline(always)]
-pub fn ones(mut word: u64) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let lowest = (word != 0).then(|| word.trailing_zeros())?;
-        word &= word - 1;
-        Some(lowest)
-    })
-}

@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use super::column::{ones, with_room};
+use super::column::with_room;
+use crate::heap::starts::ones;
 use crate::heap::{Census, Generation};
 use crate::{Address, Error, ErrorCode, Result};
 

@@ -1,31 +1,38 @@
 //! Lists objects, reading each as it is written out.
 
-mod runs;
-
 use rustc_hash::FxHashSet;
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use super::headers::Decoder;
 use super::{Session, TypeFilter};
-use crate::Address;
 use crate::clr::Runtime;
 use crate::heap::header::Header;
+use crate::heap::selection::{self, Criteria, Run, RunReader, WantedType, WantedTypes};
 use crate::heap::{Census, Collect, Marked, Object};
 use crate::report::{HeaderDetail, HeaderList, HeaderState, Kind, ObjectRow, ObjectsReport, PackedObject, has_detail};
-use runs::{Run, RunReader, WantedType, WantedTypes};
+use crate::{Address, Result};
 
 #[derive(Debug, Clone, Default)]
 pub struct ObjectFilter {
     pub types: TypeFilter,
     pub min_size: u64,
     pub header: Option<HeaderState>,
+    pub liveness: Option<Liveness>,
+}
+
+/// Whether a root reaches an object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Liveness {
+    Live,
+    Dead,
 }
 
 impl ObjectFilter {
     /// What the census must gather for these objects to be listed.
     pub fn collect(&self) -> Collect {
-        if self.header.is_some() { Collect::HEADERS } else { Collect::HEADERS.with_starts() }
+        let needs_starts = self.header.is_none() || self.liveness.is_some();
+        if needs_starts { Collect::HEADERS.with_starts() } else { Collect::HEADERS }
     }
 }
 
@@ -38,7 +45,11 @@ pub struct ObjectRows<'s, 't> {
 }
 
 impl<'s, 't> Session<'s, 't> {
-    pub fn objects(&self, mut census: Census, filter: &ObjectFilter) -> ObjectsReport<ObjectRows<'s, 't>> {
+    pub fn objects(&self, mut census: Census, filter: &ObjectFilter) -> Result<ObjectsReport<ObjectRows<'s, 't>>> {
+        let live = filter.liveness.map(|_| self.live_objects(&census)).transpose()?;
+        let takes_address = |address| {
+            live.as_ref().is_none_or(|live| live.contains(address) == (filter.liveness == Some(Liveness::Live)))
+        };
         let (runtime, decoder) = (self.runtime, Decoder::new(self.runtime, &census));
         let takes_header = |object: &Marked| match filter.header {
             None => has_detail(object.header),
@@ -60,14 +71,16 @@ impl<'s, 't> Session<'s, 't> {
         let takes_object = |object: &Marked| {
             let size = |wanted: &WantedType| object.size(wanted.shape, runtime.tables.layout.pointer);
             types.get(&object.method_table).is_some_and(|wanted| size(wanted) >= filter.min_size)
+                && takes_address(object.address)
         };
         marked.iter_mut().for_each(|run| run.objects.retain(takes_object));
 
         let headers = decoder.decode_all(marked).list;
-        let takes_generation = |generation| filter.types.takes_generation(generation);
-        let runs =
-            filter.header.is_none().then(|| runs::select(runtime, census, &types, filter.min_size, takes_generation));
-        ObjectsReport { envelope: self.envelope(Kind::Objects), objects: ObjectRows { runtime, types, runs, headers } }
+        let takes_address = live.is_some().then_some(&takes_address as _);
+        let criteria = Criteria { generation: filter.types.generation, min_size: filter.min_size, takes_address };
+        let runs = filter.header.is_none().then(|| selection::select(runtime, census, &types, criteria));
+        let objects = ObjectRows { runtime, types, runs, headers };
+        Ok(ObjectsReport { envelope: self.envelope(Kind::Objects), objects })
     }
 }
 

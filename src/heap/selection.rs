@@ -8,10 +8,15 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
+use super::machine::{on_all_cores, prefetch};
+use super::object::{HEADER_BYTES, Head};
+use super::starts::ones;
+use super::{Census, Generation, Object, ObjectReader, Span, Tally};
 use crate::Address;
 use crate::clr::Runtime;
 use crate::clr::method_table::Shape;
-use crate::heap::{Census, Generation, HEADER_BYTES, Head, Object, ObjectReader, Span, Tally, on_all_cores, prefetch};
+
+const PREFETCHED_BYTES: usize = 2048;
 
 pub struct WantedType {
     pub name: String,
@@ -27,25 +32,26 @@ pub struct Run {
     starts: Arc<[u64]>,
 }
 
-/// The objects of these types, of at least `min_size`, in the generations that are taken.
-pub fn select(
-    runtime: &Runtime,
-    census: Census,
-    types: &WantedTypes,
-    min_size: u64,
-    takes_generation: impl Fn(Generation) -> bool,
-) -> Vec<Run> {
+/// What an object must meet, beside being of a wanted type.
+#[derive(Clone, Copy)]
+pub struct Criteria<'c> {
+    pub generation: Option<Generation>,
+    pub min_size: u64,
+    pub takes_address: Option<&'c (dyn Fn(Address) -> bool + Sync)>,
+}
+
+pub fn select(runtime: &Runtime, census: Census, types: &WantedTypes, criteria: Criteria) -> Vec<Run> {
     assert_eq!(census.starts.len(), census.runs.len(), "the census needs Collect::with_starts");
     // The census knows where the wanted types begin and how many objects they have, which spares many runs a look.
     let mut totals: BTreeMap<Generation, Tally> = BTreeMap::new();
     for (&generation, tally) in types.keys().filter_map(|table| census.types.get(table)).flatten() {
         totals.entry(generation).or_insert(Tally::EMPTY).add(tally);
     }
-    totals.retain(|&generation, _| takes_generation(generation));
+    totals.retain(|&generation, _| criteria.generation.is_none_or(|wanted| wanted == generation));
     let mut runs: Vec<Run> =
         census.runs.into_iter().zip(census.starts).map(|(span, starts)| Run { span, starts }).collect();
     runs.retain(|run| totals.get(&run.span.generation).is_some_and(|total| total.lowest < run.span.range.end));
-    if types.len() == census.types.len() && min_size == 0 {
+    if types.len() == census.types.len() && criteria.min_size == 0 && criteria.takes_address.is_none() {
         return runs;
     }
     let found = Generation::ALL.map(|_| AtomicU64::new(0));
@@ -55,7 +61,7 @@ pub fn select(
         for run in std::iter::from_fn(|| waiting.lock().unwrap().next()) {
             let found = &found[run.span.generation as usize];
             let is_needed = found.load(Relaxed) < totals[&run.span.generation].objects;
-            run.starts = if is_needed { reader.sift(run, min_size) } else { Arc::default() };
+            run.starts = if is_needed { reader.sift(run, criteria) } else { Arc::default() };
             found.fetch_add(run.starts.iter().map(|bits| u64::from(bits.count_ones())).sum(), Relaxed);
         }
     });
@@ -66,15 +72,7 @@ impl Run {
     /// The place of each set bit.
     #[inline(always)]
     fn words(&self) -> impl Iterator<Item = u64> {
-        let (mut entries, mut entry, mut bits) = ((0..).zip(self.starts.iter().copied()), 0, 0_u64);
-        std::iter::from_fn(move || {
-            while bits == 0 {
-                (entry, bits) = entries.next()?;
-            }
-            let word = 64 * entry + u64::from(bits.trailing_zeros());
-            bits &= bits - 1;
-            Some(word)
-        })
+        (0..).zip(&*self.starts).flat_map(|(entry, &bits)| ones(bits).map(move |bit| 64 * entry + u64::from(bit)))
     }
 }
 
@@ -109,7 +107,7 @@ impl<'r> RunReader<'r> {
         let address = span.range.start + word * self.pointer;
         let near = usize::try_from(word * self.pointer).ok().and_then(|offset| self.window.get(offset..));
         let near = near.unwrap_or_default();
-        prefetch(near, 2048);
+        prefetch(near, PREFETCHED_BYTES);
         let head = if self.pointer == 8 { Head::parse::<8>(near) } else { Head::parse::<4>(near) };
         let Head { header, method_table, length } = head.or_else(|| self.far_head(address, span))?;
         let WantedType { name, shape } = self.types.get(&method_table)?;
@@ -122,8 +120,8 @@ impl<'r> RunReader<'r> {
         Some(Head { header, method_table, length })
     }
 
-    /// The run's bits for the objects that are of a wanted type and this large.
-    fn sift(&mut self, run: &Run, min_size: u64) -> Arc<[u64]> {
+    /// The run's bits for the objects that are of a wanted type and meet the criteria.
+    fn sift(&mut self, run: &Run, Criteria { min_size, takes_address, .. }: Criteria) -> Arc<[u64]> {
         self.open(&run.span);
         let (mut kept, pointer) = (vec![0_u64; run.starts.len()], self.pointer);
         let mut words = run.words();
@@ -133,6 +131,7 @@ impl<'r> RunReader<'r> {
             // An object ends before the next begins, so most small ones are never read.
             let room = next.map_or(u64::MAX, |next| (next - word) * pointer);
             if room >= min_size
+                && takes_address.is_none_or(|takes| takes(run.span.range.start + word * pointer))
                 && self.object(&run.span, word).is_some_and(|(object, _)| object.size(pointer) >= min_size)
             {
                 kept[(word / 64) as usize] |= 1 << (word % 64);
