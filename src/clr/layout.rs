@@ -150,6 +150,11 @@ impl Layout {
         self.version.major >= 9
     }
 
+    /// For a thread that is handling an exception, the DAC of .NET 9 lists other references from one run to the next.
+    pub fn dac_finds_roots_in_handlers(self) -> bool {
+        self.version.major != 9
+    }
+
     /// The heads of the chains in one of a module's hash tables, which begins with the module, a heap and its
     /// buckets. From .NET 7 their count comes first among them, and then one or two words that are no heads.
     pub fn hash_buckets(&self, memory: &Memory, table: Address) -> Option<Range<Address>> {

@@ -7,7 +7,7 @@ use super::Generation;
 use crate::clr::Runtime;
 use crate::clr::layout::pointer_range;
 use crate::clr::reader::{GcHeap, Listed};
-use crate::target::Os;
+use crate::target::{Os, PAGE};
 use crate::{Address, Problem, ProblemCode, Result};
 
 /// Objects of one generation, one after another.
@@ -73,7 +73,6 @@ impl HeapMap {
 
     fn add_heap(&mut self, runtime: &Runtime, heap: &GcHeap) {
         const FROZEN: u64 = 1;
-        const PAGE: u64 = 0x1000;
         const LARGEST_SEGMENT: u64 = 1 << 42;
         let [gen0, gen1, ..] = heap.generations.as_slice() else {
             return self.damaged("the GC lists no generations".into());

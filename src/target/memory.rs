@@ -7,6 +7,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use super::live::ProcessMemory;
 use crate::Address;
 
+/// The smallest page of any system, and so the unit in which a dump holds memory.
+pub const PAGE: u64 = 0x1000;
+
 /// How much of a live process one read copies.
 const LIVE_WINDOW: u64 = 1 << 20;
 

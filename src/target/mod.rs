@@ -26,7 +26,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use file::map_file;
-pub use memory::{Memory, Region, Slot};
+pub use memory::{Memory, PAGE, Region, Slot};
 pub use module::{Module, file_name};
 pub use open::begins_as_dump;
 pub use pe::FileVersion;

@@ -2,10 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
-use crate::cache::Runtime;
-use crate::common::{Clrdump, Json, clrdump, repository, scratch};
+use crate::cache::{Runtime, compile};
+use crate::common::{Clrdump, Json, clrdump, scratch};
 
 const KEPT: u64 = 400_000;
 /// How often to try for one exact dump that falls within a background collection.
@@ -66,10 +66,7 @@ fn each_dump_of_a_busy_process_is_exact_or_says_why_not() {
     use Collections::*;
     let (folder, count) = (scratch(), std::env::var("CLRDUMP_BUSY_DUMPS").map_or(2, |count| count.parse().unwrap()));
     let (program, dump) = (folder.path().join("Busy.dll"), folder.path().join("busy.dmp"));
-    let compile = r#"source scripts/lib.sh && compile_csharp "$0" -- tests/fixture-busy/Program.cs"#;
-    assert!(
-        Command::new("bash").args(["-c", compile]).arg(&program).current_dir(repository()).status().unwrap().success()
-    );
+    compile("fixture-busy", &program);
     let cases = [
         ("6.0.36", Blocking),
         ("6.0.36", Background),

@@ -1,9 +1,9 @@
 //! The runtimes and dumps that the scripts leave in `$CLRDUMP_CACHE`.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::common::{Clrdump, Truth, clrdump};
+use crate::common::{Clrdump, Truth, clrdump, repository};
 
 pub fn from_script(variable: &str) -> PathBuf {
     std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set: run scripts/test-runtimes")).into()
@@ -11,6 +11,12 @@ pub fn from_script(variable: &str) -> PathBuf {
 
 pub fn cached(path: &str) -> PathBuf {
     from_script("CLRDUMP_CACHE").join(path)
+}
+
+/// Compiles the program in that folder of `tests`.
+pub fn compile(folder: &str, program: &Path) {
+    let script = r#"source scripts/lib.sh && compile_csharp "$0" -- "tests/$1/Program.cs""#;
+    Clrdump::through("bash").args(["-c", script]).arg(program).arg(folder).in_folder(repository()).exits(0);
 }
 
 /// Such as `linux-8.0.15` or `win-10.0.0`.

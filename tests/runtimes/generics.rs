@@ -2,22 +2,18 @@
 //! that the roots reach all that a collection has just kept.
 
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 
-use crate::cache::{Dump, Runtime};
+use crate::cache::{Dump, Runtime, compile};
 use crate::checks::check_each;
-use crate::common::{Clrdump, Json, clrdump, repository, scratch};
+use crate::common::{Clrdump, Json, clrdump, scratch};
 
 #[test]
 fn generic_fields_and_library_frames_are_read_on_every_runtime() {
     let folder = scratch();
     let (program, dump) = (folder.path().join("Generics.dll"), folder.path().join("crash.dmp"));
-    let compile = r#"source scripts/lib.sh && compile_csharp "$0" -- tests/fixture-generics/Program.cs"#;
-    assert!(
-        Command::new("bash").args(["-c", compile]).arg(&program).current_dir(repository()).status().unwrap().success()
-    );
+    compile("fixture-generics", &program);
     let signature = std::sync::OnceLock::new();
     let runtimes = Dump::all("linux", |variant| variant == "workstation").into_iter().map(|dump| dump.runtime);
     check_each(runtimes, |runtime| {

@@ -8,9 +8,9 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-use crate::cache::Runtime;
+use crate::cache::{Runtime, compile};
 use crate::checks::check_each;
-use crate::common::{Clrdump, Json, clrdump, repository, scratch};
+use crate::common::{Clrdump, Json, clrdump, scratch};
 
 const THREADS: u64 = 50;
 const DEEPEST: u64 = 5000;
@@ -38,8 +38,7 @@ fn hide_registers(dump: &Path) {
 fn the_dac_reaches_every_root_and_unwinds_every_thread() {
     let folder = scratch();
     let (program, dump) = (folder.path().join("Roots.dll"), folder.path().join("roots.dmp"));
-    let compile = r#"source scripts/lib.sh && compile_csharp "$0" -- tests/fixture-roots/Program.cs"#;
-    Clrdump::through("bash").args(["-c", compile]).arg(&program).in_folder(repository()).exits(0);
+    compile("fixture-roots", &program);
     // The version, and whether the GC is the server one.
     let cases = ["3.1.32 0", "6.0.36 0", "7.0.20 0", "8.0.15 1", "10.0.12 1"];
     check_each(cases, |case| {

@@ -139,6 +139,17 @@ fn the_native_reader_reaches_all_that_the_dac_does_and_finds_no_leak_in_an_idle_
 }
 
 #[test]
+fn a_thread_in_a_catch_block_holds_the_same_objects_in_every_run() {
+    let dump = Dump::named("linux-9.0.4-heap");
+    let dead = || {
+        let [_, dac] = dump.through_each_reader("objects");
+        dac.arg("--dead").run().stdout
+    };
+    let first = dead();
+    assert!(first.lines().count() > 1 && (0..8).all(|_| dead() == first));
+}
+
+#[test]
 #[ignore = "needs CLRDUMP_CORPUS"]
 fn every_dump_of_the_corpus_has_named_roots() {
     let files = cached("corpus").read_dir().unwrap().map(|file| file.unwrap().file_name().into_string().unwrap());

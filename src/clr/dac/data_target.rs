@@ -11,9 +11,8 @@ use rustc_hash::FxHashMap;
 use super::com::{FAILED, Guid, NO_INTERFACE, NOT_IMPLEMENTED, OK, Status};
 use super::records::DacAddress;
 use crate::Address;
-use crate::target::{Memory, Registers, Slot, Target};
+use crate::target::{Memory, PAGE, Registers, Slot, Target};
 
-const PAGE: u64 = 0x1000;
 const UNKNOWN: Guid = Guid::new(0x00000000_0000_0000_c000_000000000046);
 const DATA_TARGET: Guid = Guid::new(0x3e11ccee_d08b_43e5_af01_32717a64da03);
 const RUNTIME_LOCATOR: Guid = Guid::new(0xb760bf44_9377_4597_8be7_58083bdc5146);

@@ -14,7 +14,9 @@ pub fn roots(runtime: &Runtime, is_in_heap: impl Fn(Address) -> bool) -> Vec<Roo
     let registers = runtime.target.registers();
     let mut roots = Vec::new();
     for thread in runtime.live_threads() {
-        let exact = runtime.reader.stack_references(thread, &|| runtime.assembly_pages());
+        let is_sound =
+            runtime.tables.layout.dac_finds_roots_in_handlers() || runtime.current_exception(thread).is_none();
+        let exact = is_sound.then(|| runtime.reader.stack_references(thread, &|| runtime.assembly_pages())).flatten();
         let is_conservative = exact.is_none();
         let mut targets = exact.unwrap_or_else(|| words(runtime, thread, registers.get(&thread.os_id).copied()));
         targets.retain(|&target| is_in_heap(target));
