@@ -13,9 +13,13 @@ use clrdump::render::{self, text::Text};
 use clrdump::report::Analysis;
 
 pub fn analyze(dump: &Path) -> clrdump::Result<Analysis> {
-    Session::run(&Input::Dump(dump.into()), &specimen::native(), Collect::HEADERS.with_starts(), &(), |session, census| {
-        session.analysis_with_retention(census)
-    })
+    Session::run(
+        &Input::Dump(dump.into()),
+        &specimen::native(),
+        Collect::HEADERS.with_starts(),
+        &(),
+        |session, census| session.analysis_with_retention(census),
+    )
 }
 
 pub fn render_every_format(report: &Analysis) {
