@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use Subcommand::{Analyze, Diff, Inspect, Locks, Objects, Retained, Roots, Stats, Threads};
+use Subcommand::{Analyze, Retained, Roots, Threads};
+/// Each kind of report is named for its command.
+pub use clrdump::report::Kind as Subcommand;
 
 pub const BOTH_READERS: &[Reader] = &[Reader::Dac, Reader::Native];
 
@@ -43,20 +45,6 @@ pub enum ClrMdMode {
     ListLive,
 }
 
-/// Those that read a dump.
-#[derive(Clone, Copy, Debug)]
-pub enum Subcommand {
-    Analyze,
-    Stats,
-    Objects,
-    Inspect,
-    Locks,
-    Threads,
-    Retained,
-    Roots,
-    Diff,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Text,
@@ -69,19 +57,9 @@ pub enum Reader {
     Native,
 }
 
-impl Subcommand {
-    pub const ALL: [Self; 9] = [Analyze, Stats, Objects, Inspect, Locks, Threads, Retained, Roots, Diff];
-}
-
 impl Format {
     pub fn flag(self) -> Option<&'static str> {
         (self == Self::Json).then_some("--json")
-    }
-}
-
-impl fmt::Display for Subcommand {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 

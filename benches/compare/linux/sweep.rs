@@ -1,5 +1,7 @@
 //! Times every command on one dump, in text and JSON, through each reader.
 
+use clap::ValueEnum;
+
 use super::cases::Baseline;
 use super::dump::Dump;
 use super::job::{Format, Subcommand};
@@ -16,7 +18,7 @@ pub fn measure(case: &str, dump: &str, runs: u16) -> Result<Vec<Row>> {
 
     // No turns here: a command that needs much memory evicts the dump, so each has its own warm-up.
     let mut rows = Vec::new();
-    for subcommand in Subcommand::ALL {
+    for &subcommand in Subcommand::value_variants() {
         for format in [Format::Text, Format::Json] {
             let flag = format.flag().map(|flag| format!(" {flag}")).unwrap_or_default();
             for &reader in dump.readers() {

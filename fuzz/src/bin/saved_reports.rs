@@ -2,7 +2,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some(saved) = clrdump::report::Saved::of(bytes.to_vec()) else { return };
+    let Some(saved) = clrdump::report::Saved::of(Vec::from(bytes)) else { return };
     if let (Ok(report), Ok(old), Ok(new)) = (saved.analysis(), saved.heap(), saved.heap()) {
         clrdump_fuzz::render_every_format(&report);
         _ = clrdump::analysis::diff(old, new, None);
