@@ -11,6 +11,7 @@ use crate::report::{HeaderCounts, HeaderDetail, HeaderList, Headers, Hold, Packe
 use crate::{Address, Problem, ProblemCode};
 
 const MOST_BAD_BLOCKS_LISTED: usize = 20;
+const SAMPLED_CLAIMS: usize = 32;
 
 /// The runtime's threads, under each of the ways in which a lock names its owner.
 pub struct Owners<'r> {
@@ -81,7 +82,10 @@ pub struct Decoder<'r, 't> {
     runtime: &'r Runtime<'t>,
     owners: Owners<'r>,
     sync_table: SyncTable<'r>,
-    bad_blocks: usize,
+    /// The headers that name a sync block which is not theirs.
+    refuted: Vec<SyncClaim>,
+    gc_in_background: bool,
+    is_table_confirmed: bool,
     decoded: DecodedHeaders,
 }
 
@@ -93,18 +97,21 @@ fn claim(object: &Marked) -> Option<SyncClaim> {
 impl<'r, 't> Decoder<'r, 't> {
     pub fn new(runtime: &'r Runtime<'t>, census: &Census) -> Self {
         let sample: Vec<SyncClaim> =
-            census.marked.iter().flat_map(|run| &run.objects).filter_map(claim).take(8).collect();
+            census.marked.iter().flat_map(|run| &run.objects).filter_map(claim).take(SAMPLED_CLAIMS).collect();
         let decoded = DecodedHeaders {
             list: HeaderList::default(),
             counts: HeaderCounts::default(),
             monitors: Vec::new(),
             backed_objects: FxHashMap::default(),
         };
+        let sync_table = runtime.reader.sync_table(&sample);
         Self {
             runtime,
             owners: Owners::new(runtime),
-            sync_table: runtime.reader.sync_table(&sample),
-            bad_blocks: 0,
+            refuted: Vec::new(),
+            gc_in_background: census.map.gc_in_background,
+            is_table_confirmed: sample.iter().any(|&claim| sync_table(claim).is_some()),
+            sync_table,
             decoded,
         }
     }
@@ -130,13 +137,32 @@ impl<'r, 't> Decoder<'r, 't> {
             let objects = packed.collect();
             self.decoded.list.runs.push(PackedRun { generation, objects });
         }
-        if let Some(more @ 1..) = self.bad_blocks.checked_sub(MOST_BAD_BLOCKS_LISTED) {
-            runtime.log.problem(Problem::new(
-                ProblemCode::BadSyncBlock,
-                format!("the sync blocks of {more} more objects cannot be read"),
-            ));
-        }
+        self.log_refuted();
         self.decoded
+    }
+
+    fn log_refuted(&self) {
+        let (log, count) = (&self.runtime.log, self.refuted.len());
+        // A background collection frees the sync blocks of dead objects before it sweeps the objects away.
+        if self.gc_in_background && count > 0 {
+            let message =
+                format!("the dump was taken during a background collection, and {count} objects name sync blocks");
+            let remark = |rest: &str| Problem::new(ProblemCode::GcInProgress, format!("{message} {rest}"));
+            return match self.is_table_confirmed {
+                true => log.note(remark("that it has freed, as they are dead")),
+                false => log.problem(remark("that it has freed, or that cannot be read. Take another dump")),
+            };
+        }
+        for &SyncClaim { object, index } in self.refuted.iter().take(MOST_BAD_BLOCKS_LISTED) {
+            let message = format!(
+                "the header of {object} names sync block {index}, which is missing or belongs to another object"
+            );
+            log.problem(Problem::new(ProblemCode::BadSyncBlock, message).at(object - 4..object));
+        }
+        if let Some(more @ 1..) = count.checked_sub(MOST_BAD_BLOCKS_LISTED) {
+            let message = format!("the sync blocks of {more} more objects cannot be read");
+            log.problem(Problem::new(ProblemCode::BadSyncBlock, message));
+        }
     }
 
     fn decode(&mut self, object: Marked) {
@@ -162,15 +188,9 @@ impl<'r, 't> Decoder<'r, 't> {
     }
 
     fn sync_block(&mut self, claim: SyncClaim, detail: &mut HeaderDetail) -> Option<LockState> {
-        let (runtime, SyncClaim { object, index }) = (self.runtime, claim);
+        let (runtime, object) = (self.runtime, claim.object);
         let Some(block) = (self.sync_table)(claim) else {
-            self.bad_blocks += 1;
-            if self.bad_blocks <= MOST_BAD_BLOCKS_LISTED {
-                let message = format!(
-                    "the header of {object} names sync block {index}, which is missing or belongs to another object"
-                );
-                runtime.log.problem(Problem::new(ProblemCode::BadSyncBlock, message).at(object - 4..object));
-            }
+            self.refuted.push(claim);
             return None;
         };
         detail.sync_block = block.address;

@@ -70,6 +70,7 @@ pub fn runtime(runtime: &Runtime, census: Option<&Census>) -> report::Runtime {
         mode: if map.is_server { GcMode::Server } else { GcMode::Workstation },
         heaps: map.heap_count,
         in_progress: map.gc_in_progress,
+        in_background: map.gc_in_background,
     });
     report::Runtime { version: runtime.module.version.to_string(), reader: runtime.reader.kind(), gc }
 }

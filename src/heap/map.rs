@@ -34,6 +34,7 @@ pub struct HeapMap {
     pub is_server: bool,
     pub heap_count: usize,
     pub gc_in_progress: bool,
+    pub gc_in_background: bool,
     /// In order of address, and disjoint.
     pub spans: Vec<Span>,
     /// Has an entry for each generation that the runtime has.
@@ -48,6 +49,7 @@ impl HeapMap {
             is_server: gc.server,
             heap_count: gc.heaps.len(),
             gc_in_progress: gc.in_progress,
+            gc_in_background: gc.in_background,
             spans: Vec::new(),
             committed: BTreeMap::new(),
             problems: Vec::new(),

@@ -66,6 +66,9 @@ pub struct Gc {
     pub heaps: usize,
     /// A blocking collection was under way.
     pub in_progress: bool,
+    /// A background collection was under way, which leaves the result exact.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_background: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -194,14 +194,34 @@ fn absurd_row_counts_in_metadata_cost_only_names() {
     assert_eq!((objects(&report), &report["heap"]["complete"]), (objects(LINUX_DEADLOCK.report()), &true.into()));
 }
 
+/// Where the file has the GC's two flags, which are the only 32-bit words that are read with its state.
+fn collection_flags(specimen: &Specimen) -> [u64; 2] {
+    let (_, earlier) = specimen.with_runtime(|_| ());
+    let (_, reads) = specimen.with_runtime(|runtime| runtime.reader.gc().unwrap());
+    let words = reads[earlier.len()..].iter().filter(|read| read.length == 4).map(|read| read.file_offset);
+    words.collect::<Vec<_>>().try_into().unwrap()
+}
+
+#[test]
+fn a_sync_block_that_a_background_collection_has_freed_is_no_damage() {
+    const SWEEPING: u8 = 1;
+    let mut specimen = specimen(&LINUX_DEADLOCK);
+    let ([_, dead, _], [_, background_state]) = (neighbours(&specimen, false), collection_flags(&specimen));
+    specimen.write(background_state, &[SWEEPING]);
+    specimen.write_at(dead.address - 4, &0x0800_0001_u32.to_le_bytes());
+    let report = clrdump("analyze").arg(&specimen.path).json();
+    assert_eq!(report["runtime"]["gc"]["in_background"], true);
+    assert!(LINUX_DEADLOCK.report()["runtime"]["gc"].get("in_background").is_none());
+    assert!(report["notes"].as_array().unwrap().iter().any(|note| note["code"] == "gc_in_progress"));
+    assert_eq!(report["locks"], LINUX_DEADLOCK.report()["locks"]);
+}
+
 #[test]
 fn a_collection_under_way_is_not_called_corruption() {
     let mut specimen = specimen(&LINUX_DEADLOCK);
     let [before, moved, _] = neighbours(&specimen, false);
-    // The flag is the only 32-bit word among the GC's variables that is read with its state.
-    let (_, earlier) = specimen.with_runtime(|_| ());
-    let (_, reads) = specimen.with_runtime(|runtime| runtime.reader.gc().unwrap());
-    specimen.write(reads[earlier.len()..].iter().find(|read| read.length == 4).unwrap().file_offset, &[1]);
+    let [is_blocking, _] = collection_flags(&specimen);
+    specimen.write(is_blocking, &[1]);
     specimen.write_at(moved.address, &[0xab; 8]);
     specimen.write_at(before.address - 4, &0x0800_0001_u32.to_le_bytes());
     let live = LINUX_DEADLOCK.report()["locks"][0]["object"].as_str().unwrap();

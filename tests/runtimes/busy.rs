@@ -41,7 +41,7 @@ fn check(runtime: &Runtime, dump: &Path, outcomes: &mut Outcomes) {
         let analyze = clrdump("analyze").arg(dump).args(["--json", "--retained", "--reader", reader]);
         analyze.env("DOTNET_ROOT", runtime.root()).run().json()
     });
-    assert_eq!(native["heap"], dac["heap"]);
+    assert_eq!((&native["heap"], &native["runtime"]["gc"]), (&dac["heap"], &dac["runtime"]["gc"]));
     for report in [&native, &dac] {
         for problem in report["problems"].list() {
             assert!(["gc_in_progress", "allocation_in_progress"].contains(&problem["code"].text()), "{problem}");
@@ -55,10 +55,11 @@ fn check(runtime: &Runtime, dump: &Path, outcomes: &mut Outcomes) {
         }
     }
     let is_exact = native["complete"] == true;
+    let is_collecting = native["locks"].find("type", "Busy.Collecting").is_some();
     outcomes.taken += 1;
     outcomes.exact += u32::from(is_exact);
     outcomes.exact_within_background +=
-        u32::from(is_exact && native["locks"].find("type", "Busy.Collecting").is_some());
+        u32::from(is_exact && is_collecting && native["runtime"]["gc"]["in_background"] == true);
 }
 
 #[test]

@@ -33,7 +33,8 @@ pub fn assert_same_process(one: &Value, other: &Value) {
     let parts = ["heap", "headers", "locks", "deadlocks", "findings", "signature"];
     let differences = parts.iter().filter_map(|part| first_difference(part, &one[part], &other[part]));
     let in_threads = first_difference("threads", &without_stacks(one), &without_stacks(other));
-    let differences: Vec<String> = differences.chain(in_threads).collect();
+    let in_gc = first_difference("gc", &one["runtime"]["gc"], &other["runtime"]["gc"]);
+    let differences: Vec<String> = differences.chain(in_threads).chain(in_gc).collect();
     assert!(differences.is_empty(), "the reports differ:\n{}", differences.join("\n"));
 }
 

@@ -184,7 +184,9 @@ impl Reader for DacReader<'_> {
         let read = || {
             let data = self.sos().gc()?;
             let heaps = self.heap_addresses()?.into_iter().map(|heap| self.heap(heap)).collect::<Option<_>>()?;
-            Some(Gc { server: data.is_server != 0, in_progress: data.is_valid == 0, heaps })
+            // The DAC's own word on this is "marking" for an idle .NET 10.
+            let in_background = self.native().is_some_and(|native| native.gc().is_ok_and(|gc| gc.in_background));
+            Some(Gc { server: data.is_server != 0, in_progress: data.is_valid == 0, in_background, heaps })
         };
         read().ok_or_else(|| {
             Error::new(

@@ -11,10 +11,14 @@ use crate::clr::layout::{Layout, pointer_range};
 use crate::clr::reader::{Gc, GcHeap, GenerationStart, Handle, Listed, MOST_HEAPS, Segment, ready_for_finalization};
 use crate::target::Memory;
 
+/// The states before this one are marking and sweeping.
+const NO_BACKGROUND_COLLECTION: u32 = 2;
+
 /// Where the GC keeps its state.
 pub struct GcPlaces {
     server: bool,
     invalid_count: Address,
+    background_state: Option<Address>,
     generation_size: u64,
     heaps: Vec<HeapPlaces>,
     handle_map: Option<Address>,
@@ -32,6 +36,7 @@ struct HeapPlaces {
 enum Published {
     GenerationTable = 6,
     OldestGeneration = 7,
+    BackgroundState = 9,
     EphemeralSegment = 10,
     EphemeralEnd = 15,
     FinalizeQueue = 18,
@@ -62,7 +67,8 @@ impl GcPlaces {
         let (invalid_count, generation_size) =
             (descriptor.variable("StructureInvalidCount")?, descriptor.offset("Generation", "!")?);
         let handle_map = descriptor.variable("HandleTableMap");
-        Some(Self { server: server.is_some(), invalid_count, generation_size, heaps, handle_map })
+        let background_state = descriptor.variable("CurrentGCState");
+        Some(Self { server: server.is_some(), invalid_count, background_state, generation_size, heaps, handle_map })
     }
 
     pub fn discovered(memory: &Memory, layout: Layout, variables: &Variables) -> Option<Self> {
@@ -116,6 +122,7 @@ impl GcPlaces {
         Some(Self {
             server: server.is_some(),
             invalid_count: member(Published::InvalidCount)?,
+            background_state: member(Published::BackgroundState),
             generation_size,
             heaps,
             handle_map: member(Published::HandleMap),
@@ -156,6 +163,10 @@ impl GcPlaces {
         Some(Gc {
             server: self.server,
             in_progress: memory.u32(self.invalid_count)? != 0,
+            in_background: self
+                .background_state
+                .and_then(|state| memory.u32(state))
+                .is_some_and(|state| state < NO_BACKGROUND_COLLECTION),
             heaps: self.heaps.iter().map(heap).collect::<Option<_>>()?,
         })
     }

@@ -11,6 +11,8 @@ pub struct Gc {
     pub server: bool,
     /// A blocking collection has the heap in a state that cannot be walked.
     pub in_progress: bool,
+    /// A background collection is marking or sweeping, which moves nothing. False where the runtime does not tell.
+    pub in_background: bool,
     pub heaps: Vec<GcHeap>,
 }
 
