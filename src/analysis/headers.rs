@@ -6,7 +6,7 @@ use crate::clr::Runtime;
 use crate::clr::layout::ThinLockBits;
 use crate::clr::reader::{Hash, Holder, LockState, ManagedThread, Monitor, SyncClaim, SyncTable, ThreadRef};
 use crate::heap::header::Header;
-use crate::heap::{Census, Marked, MarkedRun};
+use crate::heap::{Census, Marked, MarkedRun, ObjectReader, Span};
 use crate::report::{HeaderCounts, HeaderDetail, HeaderList, Headers, Hold, PackedObject, PackedRun, has_detail};
 use crate::{Address, Problem, ProblemCode};
 
@@ -85,6 +85,7 @@ pub struct Decoder<'r, 't> {
     /// The headers that name a sync block which is not theirs.
     refuted: Vec<SyncClaim>,
     gc_in_background: bool,
+    runs: Vec<Span>,
     is_table_confirmed: bool,
     decoded: DecodedHeaders,
 }
@@ -110,6 +111,7 @@ impl<'r, 't> Decoder<'r, 't> {
             owners: Owners::new(runtime),
             refuted: Vec::new(),
             gc_in_background: census.map.gc_in_background,
+            runs: census.runs.clone(),
             is_table_confirmed: sample.iter().any(|&claim| sync_table(claim).is_some()),
             sync_table,
             decoded,
@@ -143,10 +145,9 @@ impl<'r, 't> Decoder<'r, 't> {
 
     fn log_refuted(&self) {
         let (log, count) = (&self.runtime.log, self.refuted.len());
-        // A background collection frees the sync blocks of dead objects before it sweeps the objects away.
-        if self.gc_in_background && count > 0 {
-            let message =
-                format!("the dump was taken during a background collection, and {count} objects name sync blocks");
+        // A collection frees the sync blocks of dead objects before it clears the objects away.
+        if count > 0 && (self.gc_in_background || ObjectReader::new(self.runtime).shows_marking(&self.runs)) {
+            let message = format!("the dump was taken during a collection, and {count} objects name sync blocks");
             let remark = |rest: &str| Problem::new(ProblemCode::GcInProgress, format!("{message} {rest}"));
             return match self.is_table_confirmed {
                 true => log.note(remark("that it has freed, as they are dead")),

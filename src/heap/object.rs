@@ -131,6 +131,14 @@ impl<'r> ObjectReader<'r> {
         object.address + self.stride(object)
     }
 
+    /// Whether a blocking collection has marked an object in `runs`. The GC says that it is at work only once it has
+    /// finished marking.
+    pub fn shows_marking(&mut self, runs: &[Span]) -> bool {
+        let memory = self.tables.memory;
+        let is_marked = |object: Object| memory.u8(object.address).is_some_and(|low| low & 1 == 1);
+        runs.iter().any(|run| self.walk(run.range.start, run).any(is_marked))
+    }
+
     /// Objects and free blocks from `start`, up to the end of `span` or the first that cannot be read.
     pub fn walk<'a>(&'a mut self, start: Address, span: &'a Span) -> impl Iterator<Item = Object> + use<'a, 'r> {
         let mut next = start;

@@ -64,7 +64,7 @@ pub struct Runtime {
 pub struct Gc {
     pub mode: GcMode,
     pub heaps: usize,
-    /// A blocking collection was under way.
+    /// A blocking collection was moving objects.
     pub in_progress: bool,
     /// A background collection was under way, which leaves the result exact.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

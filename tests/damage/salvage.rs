@@ -203,17 +203,25 @@ fn collection_flags(specimen: &Specimen) -> [u64; 2] {
 }
 
 #[test]
-fn a_sync_block_that_a_background_collection_has_freed_is_no_damage() {
+fn a_sync_block_that_a_collection_has_freed_is_no_damage() {
     const SWEEPING: u8 = 1;
     let mut specimen = specimen(&LINUX_DEADLOCK);
-    let ([_, dead, _], [_, background_state]) = (neighbours(&specimen, false), collection_flags(&specimen));
-    specimen.write(background_state, &[SWEEPING]);
-    specimen.write_at(dead.address - 4, &0x0800_0001_u32.to_le_bytes());
-    let report = clrdump("analyze").arg(&specimen.path).json();
-    assert_eq!(report["runtime"]["gc"]["in_background"], true);
-    assert!(LINUX_DEADLOCK.report()["runtime"]["gc"].get("in_background").is_none());
-    assert!(report["notes"].as_array().unwrap().iter().any(|note| note["code"] == "gc_in_progress"));
-    assert_eq!(report["locks"], LINUX_DEADLOCK.report()["locks"]);
+    let ([_, dead, live], [_, background_state]) = (neighbours(&specimen, false), collection_flags(&specimen));
+    for in_background in [true, false] {
+        match in_background {
+            true => specimen.write(background_state, &[SWEEPING]),
+            false => specimen.write_at(live.address, &(live.method_table.0 | 1).to_le_bytes()),
+        }
+        specimen.write_at(dead.address - 4, &0x0800_0001_u32.to_le_bytes());
+        let report = clrdump("analyze").arg(&specimen.path).json();
+        assert_eq!(report["runtime"]["gc"]["in_background"] == true, in_background);
+        assert!(report["notes"].as_array().unwrap().iter().any(|note| note["code"] == "gc_in_progress"));
+        assert_eq!(
+            (&report["heap"], &report["locks"]),
+            (&LINUX_DEADLOCK.report()["heap"], &LINUX_DEADLOCK.report()["locks"])
+        );
+        specimen.heal();
+    }
 }
 
 #[test]

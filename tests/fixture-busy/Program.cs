@@ -34,7 +34,7 @@ static class Program
         {
             survivors[i % survivors.Length] = i % 50_000 == 0 ? new byte[100_000] : i % 3 == 0 ? new string('x', (int)(i % 90)) : new object[i % 20];
             // Hashing a locked object gives it a sync block, which a collection must keep in step with it.
-            if (i % 1000 == 0)
+            if (i % 50 == 0)
                 lock (survivors[i % survivors.Length])
                     RuntimeHelpers.GetHashCode(survivors[i % survivors.Length]);
             if (pauses && i % 2000 == 0)
