@@ -79,7 +79,7 @@ impl HeapMap {
         let [gen0, gen1, ..] = heap.generations.as_slice() else {
             return self.damaged("the GC lists no generations".into());
         };
-        let has_regions = gen0.segment != gen1.segment;
+        let (has_regions, mut has_ephemeral) = (gen0.segment != gen1.segment, false);
         for (index, (start, generation)) in heap.generations.iter().zip(Generation::ALL).enumerate() {
             self.committed.entry(generation).or_default();
             if index < 2 && !has_regions {
@@ -104,6 +104,7 @@ impl HeapMap {
                 ));
             }
             for (address, objects, committed_end, flags) in segments.items {
+                has_ephemeral |= address == heap.ephemeral_segment;
                 let mut starts =
                     vec![(if flags & FROZEN == 0 { generation } else { Generation::Frozen }, objects.start)];
                 if address == heap.ephemeral_segment && !has_regions {
@@ -122,6 +123,10 @@ impl HeapMap {
                     self.spans.push(Span { range: start..next.unwrap_or(objects.end), generation, is_open: false });
                 }
             }
+        }
+        // That segment's own record of where its objects end is out of date.
+        if !has_ephemeral {
+            self.damaged("the segment in which the GC allocates is in none of its lists".into());
         }
     }
 

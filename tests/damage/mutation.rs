@@ -7,7 +7,9 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use crate::common::{Clrdump, SAMPLES, assert_valid, clrdump, scratch};
+use serde_json::Value;
+
+use crate::common::{Clrdump, Json, SAMPLES, assert_valid, clrdump, scratch};
 use crate::specimen::Specimen;
 
 /// Far above what a sound run needs, with the DAC's own patience added.
@@ -52,8 +54,24 @@ fn capped(command: &[&str]) -> Clrdump {
     program.args(&command[1..]).env("DOTNET_ROOT", env::var_os("DOTNET_ROOT").unwrap_or_default())
 }
 
+/// A length that grows to end exactly on a later object leaves a sound heap, which no reader could tell from the true
+/// one. The objects in between then count as that array's bytes.
+fn is_swallowed(heap: &Value, sound: &Value) -> bool {
+    let has_grown = |row: &Value| {
+        let before = sound["types"].find("method_table", row["method_table"].text());
+        before.is_some_and(|before| row["bytes"].number() > before["bytes"].number())
+    };
+    let covered = |heap: &Value| -> u64 {
+        let generations = heap["generations"].as_object().unwrap().values();
+        generations.map(|totals| totals["bytes"].number() + totals["free_bytes"].number()).sum()
+    };
+    heap["objects"].number() < sound["objects"].number()
+        && covered(heap) >= covered(sound)
+        && heap["types"].list().iter().any(has_grown)
+}
+
 /// What is wrong with the outcome, if anything is.
-fn fault(specimen: &Specimen, command: &[&str], sound_objects: u64) -> Option<String> {
+fn fault(specimen: &Specimen, command: &[&str], sound: &Value) -> Option<String> {
     let (stdout, stderr) = (specimen.path.with_extension("out"), specimen.path.with_extension("err"));
     let mut run = capped(command).arg(&specimen.path).0;
     let mut child = run
@@ -74,11 +92,12 @@ fn fault(specimen: &Specimen, command: &[&str], sound_objects: u64) -> Option<St
         return Some(format!("exit {code:?}: {said}"));
     }
     if code != Some(1) && command.contains(&"--json") {
-        let report: serde_json::Value = serde_json::from_slice(&fs::read(stdout).unwrap()).unwrap();
+        let report: Value = serde_json::from_slice(&fs::read(stdout).unwrap()).unwrap();
         assert_valid(&report);
         assert_eq!(report["complete"], code == Some(0));
-        if report["heap"]["complete"] == true && report["heap"]["objects"] != sound_objects {
-            return Some(format!("{} objects of {sound_objects} were called complete", report["heap"]["objects"]));
+        let heap = &report["heap"];
+        if heap["complete"] == true && heap["objects"] != sound["objects"] && !is_swallowed(heap, sound) {
+            return Some(format!("{} objects of {} were called complete", heap["objects"], sound["objects"]));
         }
     }
     (code != Some(0) && said.is_empty()).then(|| format!("exit {code:?} without a word"))
@@ -102,12 +121,12 @@ fn no_mutant_panics_hangs_or_loses_objects_in_silence() {
     for dump in dumps {
         let mut specimen = Specimen::of(&dump, scratch());
         let aims = specimen.bytes_read();
-        let sound_objects = clrdump("stats").arg(&dump).json()["heap"]["objects"].as_u64().unwrap();
+        let sound = clrdump("stats").arg(&dump).json()["heap"].take();
         for seed in 0..count {
             mutate(&mut specimen, &aims, &mut fastrand::Rng::with_seed(seed));
             let command = COMMANDS[seed as usize % COMMANDS.len()];
             faults.extend(
-                fault(&specimen, command, sound_objects)
+                fault(&specimen, command, &sound)
                     .map(|fault| format!("{} with seed {seed}, {command:?}: {fault}", dump.display())),
             );
             specimen.heal();

@@ -135,6 +135,17 @@ fn a_cycle_of_segments_is_walked_once() {
 }
 
 #[test]
+fn a_lost_pointer_to_the_newest_segment_is_noticed() {
+    let mut specimen = specimen(&WINDOWS_CRASH);
+    let (newest, reads) = specimen.with_runtime(|runtime| runtime.reader.gc().unwrap().heaps[0].ephemeral_segment);
+    let last_read = reads.iter().rfind(|read| specimen.read(read.file_offset) == newest.0.to_le_bytes()).unwrap();
+    specimen.write(last_read.file_offset, &0x8000_0000_u64.to_le_bytes());
+    let report = partial(&specimen);
+    assert!(problem(&report, "damaged_runtime")["message"].as_str().unwrap().contains("in which the GC allocates"));
+    assert_eq!(report["heap"]["complete"], false);
+}
+
+#[test]
 fn a_segment_of_absurd_size_is_left_out() {
     let mut specimen = specimen(&LINUX_DEADLOCK);
     let (large, _) = specimen.with_runtime(|runtime| runtime.reader.gc().unwrap().heaps[0].generations[3].segment);
