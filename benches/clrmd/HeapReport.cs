@@ -47,6 +47,8 @@ static class HeapReport
             Tally used = default, free = default;
             foreach (TypeRow row in types.Rows)
                 (row.IsFree ? ref free : ref used) += row.ByGeneration[generation];
+            if (used.Objects + free.Objects == 0)
+                continue;
 
             json.WriteStartObject(GenerationNames[generation]);
             json.WriteTally(used);
