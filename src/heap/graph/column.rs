@@ -1,11 +1,15 @@
 //! Arrays with an entry for each object.
 
-use bytemuck::allocation::cast_slice_box;
+use std::alloc::{Layout, handle_alloc_error};
+
+use bytemuck::allocation::{cast_slice_box, try_zeroed_vec};
 use bytemuck::{Pod, Zeroable};
 
 /// Zeros that take up memory only once they are written.
 pub fn zeroed<T: Zeroable>(length: usize) -> Vec<T> {
-    in_huge_pages(bytemuck::zeroed_vec(length))
+    // Fails as any allocation does. A panic would need memory of its own.
+    let no_memory = |()| handle_alloc_error(Layout::array::<T>(length).unwrap_or(Layout::new::<T>()));
+    in_huge_pages(try_zeroed_vec(length).unwrap_or_else(no_memory))
 }
 
 pub fn with_room<T>(capacity: usize) -> Vec<T> {
