@@ -129,9 +129,12 @@ impl ThreadPlaces {
         let dumped_as = |address: Address, offset: u64| dumped.get(&memory.u32(address + offset)?);
         // The dump's ids may be those of another PID namespace, and then only the usual place is left.
         let offsets = [known.os_id_after_link].into_iter().chain((0..0x140).step_by(4));
-        let os_id =
-            best(offsets, |offset| links.iter().filter(|&&address| dumped_as(address, offset).is_some()).count())
-                .unwrap_or(known.os_id_after_link);
+        // A word that all threads share, such as a pointer's high half, may equal one thread's id by chance.
+        let distinct_ids = |offset: u64| {
+            let ids = links.iter().filter_map(|&address| memory.u32(address + offset));
+            ids.filter(|id| dumped.contains_key(id)).collect::<FxHashSet<u32>>().len().saturating_sub(1)
+        };
+        let os_id = best(offsets, distinct_ids).unwrap_or(known.os_id_after_link);
         let is_stack = |address: Address, offset: u64| {
             let ends = pointer_range(memory, address + offset)?;
             let within =
