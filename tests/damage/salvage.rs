@@ -176,6 +176,20 @@ fn a_cycle_of_threads_is_listed_once_and_orphans_no_lock() {
 }
 
 #[test]
+fn a_word_that_all_threads_share_is_not_taken_for_their_ids() {
+    let mut specimen = specimen(&LINUX_DEADLOCK);
+    let ((words, main_id), _) = specimen.with_runtime(|runtime| {
+        let (threads, memory) = (&runtime.threads().items, &runtime.target.memory);
+        let is_id = |&offset: &u64| memory.u32(threads[0].address + offset) == Some(threads[0].os_id);
+        let id = (0..0x400).step_by(4).find(is_id).unwrap();
+        // The id is stored in eight bytes, of which the high four are unused.
+        (Vec::from_iter(threads.iter().map(|thread| thread.address + id + 4)), threads[0].os_id)
+    });
+    words.into_iter().for_each(|word| specimen.write_at(word, &main_id.to_le_bytes()));
+    assert_eq!(clrdump("analyze").arg(&specimen.path).json()["threads"], LINUX_DEADLOCK.report()["threads"]);
+}
+
+#[test]
 fn a_header_that_names_another_objects_sync_block_gets_no_lock() {
     let mut specimen = specimen(&LINUX_DEADLOCK);
     let rows = LINUX_DEADLOCK.report()["headers"]["objects"].as_array().unwrap();
