@@ -35,10 +35,11 @@ fn generic_fields_and_library_frames_are_read_on_every_runtime() {
         assert_eq!(to_array[0]["name"], "Generics.Cache<Generics.Bag>.Shared");
         assert_eq!(path(&address("Generics.PerThread"))[0]["name"], "Generics.Cache<Generics.Bag>.PerThread");
         let dead = read("objects", &["--dead", "--gen", "2"]);
-        // This one, with its delegate, outlives each collection only to be finalized again.
-        let revived = ["System.Gen2GcCallback", "System.Func<System.Object, System.Boolean>"];
+        // The callback and its delegate outlive each collection only to be finalized again. The array is the cache of
+        // casts, which the runtime replaces whenever addresses happen to collide in it.
+        let dead_since = ["System.Gen2GcCallback", "System.Func<System.Object, System.Boolean>", "System.Int32[]"];
         let missed: Vec<_> =
-            dead["objects"].list().iter().filter(|row| !revived.contains(&row["type"].text())).collect();
+            dead["objects"].list().iter().filter(|row| !dead_since.contains(&row["type"].text())).collect();
         assert!(missed.is_empty(), "the GC has just kept {missed:?}");
     });
 }
